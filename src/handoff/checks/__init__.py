@@ -1,0 +1,1 @@
+"""Checks of a note: its form, its claims against the transcript, and drift."""

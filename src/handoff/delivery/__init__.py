@@ -1,0 +1,1 @@
+"""Saving notes and getting each to the right session: what the hooks do."""

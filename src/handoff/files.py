@@ -1,0 +1,63 @@
+"""Reading text and writing it atomically. Paths are strings, since `pathlib` is a slow import for a hook."""
+
+import os
+
+from handoff.errors import HandoffError
+
+MAX_TEXT = 2 * 1024 * 1024  # notes, drafts, settings: a hundred times what real ones take
+
+
+def read_text(path: str, limit: int = MAX_TEXT) -> str:
+    with open(path, "rb") as file:
+        return decode(file.read(limit + 1), path, limit)
+
+
+def decode(data: bytes, name: str, limit: int = MAX_TEXT) -> str:
+    """UTF-8 text without its byte-order mark, with plain newlines."""
+    if len(data) > limit:
+        raise HandoffError(f"{name} is larger than the limit of {limit // 1024**2} MB.")
+    try:
+        return data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise HandoffError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def make_folder(path: str) -> None:
+    """Like `os.makedirs`, but every new level is private to the user."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def write_atomic(path: str, content: str | bytes, *, durable: bool = True, mode: int = 0o600) -> None:
+    """A reader sees the old file or the new one, whole. An existing file keeps its mode, and a symlink its place."""
+    path = os.path.realpath(path)
+    make_folder(os.path.dirname(path))
+    if os.path.exists(path):
+        mode = os.stat(path).st_mode & 0o777
+    scratch = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.chmod(scratch, mode)
+        os.replace(scratch, path)
+    except BaseException:
+        remove(scratch)
+        raise
+
+
+def remove(path: str) -> None:
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        pass
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if name[0] != "."]
+    except FileNotFoundError:
+        return []

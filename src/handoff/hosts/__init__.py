@@ -1,0 +1,11 @@
+"""The only code that knows a vendor. Hooks import this, so each host loads its heavy parts on demand."""
+
+from __future__ import annotations
+
+from handoff.hosts.claude import Claude
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from handoff.hosts.protocol import Host
+
+HOSTS: dict[str, Host] = {host.name: host for host in (Claude(),)}

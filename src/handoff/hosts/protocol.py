@@ -1,0 +1,51 @@
+"""What a host must provide. A new host implements this and takes a place in `HOSTS`."""
+
+from typing import Any, Literal, Protocol
+
+from handoff.hosts.hook import Answer, Hook
+from handoff.hosts.setup import OneShot, Setup
+from handoff.hosts.transcripts import Found
+from handoff.session.events import Session
+
+
+class Host(Protocol):
+    name: str  # on the command line and in the store, and the name of its program
+    title: str  # for people
+    instructions: str  # the project file whose text the host always loads
+
+    @property
+    def draft_route(self) -> Literal["file", "reply"]:
+        """Whether the agent writes its draft to the store, or puts it in a reply for the end-of-turn hook."""
+
+    def recognises(self, head: bytes) -> bool:
+        """Whether a file that starts with these bytes is this host's."""
+
+    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+        """The session, or the part of it between two values of `Session.end`."""
+
+    def sessions(self, root: str) -> list[Found]:
+        """The sessions that ran in this project, subagents left out."""
+
+    def locate(self, prefix: str) -> list[Found]:
+        """The sessions of any project whose id starts with `prefix`."""
+
+    def context_tokens(self, source: str) -> int:
+        """Tokens in context now, from the end of the transcript alone; 0 when unknown."""
+
+    def compaction_point(self, window: int) -> int:
+        """The token count at which the host compacts a context window of this size; 0 when unknown."""
+
+    def hook(self, payload: dict[str, Any]) -> Hook | None:
+        """A hook's input in our terms, or None if it is of no interest."""
+
+    def answer(self, hook: Hook, answer: Answer) -> str:
+        """What the hook prints."""
+
+    def setup(self) -> Setup:
+        """Where the hooks and the skill go."""
+
+    def launch(self, prompt: str) -> list[str]:
+        """The command that opens an interactive session with this first prompt."""
+
+    def one_shot(self) -> OneShot:
+        """How to get one completion, with as few tools and hooks as the host allows."""

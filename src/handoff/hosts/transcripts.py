@@ -1,0 +1,92 @@
+"""Opening a transcript of any host, and the reading of JSON lines that the hosts share."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from handoff.errors import HandoffError
+from handoff.hosts import HOSTS
+from handoff.session.events import Session
+
+MAX_LINE = 64 * 1024 * 1024  # the largest real lines, which hold images, take a few MB
+HEAD = 256 * 1024
+BAD_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+Record = TypeVar("Record")
+
+
+class Found(msgspec.Struct):
+    host: str
+    id: str
+    source: str
+    modified: float
+
+
+def read_session(source: str, stop: int | None = None) -> Session:
+    """Read a transcript, telling its format from its content."""
+    with open(file_of(source), "rb") as file:
+        head = file.read(HEAD).removeprefix(b"\xef\xbb\xbf")
+    for host in HOSTS.values():
+        if host.recognises(head):
+            return host.read(source, 0, stop)
+    if b"\0" in head[:4]:
+        raise HandoffError(f"{source} is not a transcript in UTF-8. If it is UTF-16, save it as UTF-8.")
+    titles = ", ".join(host.title for host in HOSTS.values())
+    raise HandoffError(f"{source} is {'not a transcript of ' + titles if head.strip() else 'empty: not a transcript'}.")
+
+
+def file_of(source: str) -> str:
+    """The file behind a source: a database's source ends in "#" and a session id."""
+    path, mark, _ = source.rpartition(".db#")
+    return path + ".db" if mark else source
+
+
+def project_sessions(root: str) -> list[Found]:
+    """Every host's sessions in this project, newest first."""
+    return sorted((found for host in HOSTS.values() for found in host.sessions(root)), key=lambda f: -f.modified)
+
+
+def lines(session: Session, path: str, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, bytes]]:
+    """Each line with its offset. Sets `session.end`."""
+    with open(path, "rb", buffering=HEAD) as file:
+        file.seek(start)
+        offset, line, readline = start, b"\n", file.readline
+        while (stop is None or offset < stop) and (following := readline(MAX_LINE)):
+            line = following
+            if len(line) == MAX_LINE:
+                raise HandoffError(f"{path} has a line past the limit of {MAX_LINE // 1024**2} MB at byte {offset}.")
+            yield offset, line
+            offset += len(line)
+        session.end = offset if line.endswith(b"\n") else offset - len(line)
+
+
+def salvage(session: Session, line: bytes, decode: Callable[[bytes], Record]) -> Iterator[Record]:
+    """The records on a line that did not decode: glued together, after a byte-order mark, or with broken text."""
+    import json
+
+    text = line.decode(errors="replace").lstrip("\ufeff").strip()
+    if text.startswith("//"):
+        return
+    position, intact = 0, True
+    for _ in range(8):  # each try can cost the whole line
+        if not 0 <= position < len(text):
+            break
+        try:
+            value, position = json.JSONDecoder(strict=False).raw_decode(text, position)
+            # Hosts cut strings in the middle of an emoji, and msgspec refuses the lone surrogate.
+            yield decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, *BAD_JSON):
+            intact = False
+            position = text.find(text[: text.find(":") + 1], position + 1) if text[0] == "{" else -1
+    session.damaged += not intact
+
+
+def records(
+    session: Session, path: str, decode: Callable[[bytes], Record], start: int = 0, stop: int | None = None
+) -> Iterator[Record]:
+    for _, line in lines(session, path, start, stop):
+        try:
+            yield decode(line)
+        except BAD_JSON:
+            yield from salvage(session, line, decode)

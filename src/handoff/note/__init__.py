@@ -1,0 +1,1 @@
+"""The note: its model, Markdown in and out, carrying, fitting and redaction."""

@@ -1,0 +1,1 @@
+"""Figures about a session: context use, signs of staleness, lessons."""

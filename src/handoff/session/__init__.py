@@ -1,0 +1,1 @@
+"""Typed events, and pure functions over them."""
