@@ -1,0 +1,48 @@
+"""Questions to git. Each has a time limit, and "" or None is the answer when git gives none."""
+
+import os
+
+from handoff import project
+
+
+def run(root: str, *arguments: str, timeout: float = 0.8) -> str | None:
+    import subprocess
+
+    # A repository's own config could name a monitor program, and a status must not take the index lock.
+    command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace")
+
+
+def head(root: str) -> tuple[str, str]:
+    """The branch and the commit, read from the files, which is several times faster than starting git."""
+    folder = project.git_folder(root)
+    if not folder:
+        return "", ""
+    pointer = _line(folder, "HEAD")
+    if not pointer.startswith("ref: "):
+        return "", pointer
+    ref = pointer.removeprefix("ref: ")
+    branch = ref.removeprefix("refs/heads/")
+    if branch == ".invalid":  # the reftable format
+        branch = (run(root, "branch", "--show-current") or "").strip()
+    commit = _line(project.repository_of(root), ref) or run(root, "rev-parse", "-q", "--verify", "HEAD") or ""
+    return branch, commit.strip()
+
+
+def uncommitted(root: str) -> list[str] | None:
+    status = run(root, "status", "--porcelain", "-z", "--no-renames") if project.git_folder(root) else None
+    return None if status is None else [entry[3:] for entry in status.split("\0") if entry]
+
+
+def _line(folder: str, name: str) -> str:
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            return file.readline().decode(errors="replace").strip()
+    except OSError:
+        return ""

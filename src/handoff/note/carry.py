@@ -1,0 +1,184 @@
+"""Items that pass from note to note by code: the user's words, and whatever has an id."""
+
+import re
+
+from msgspec.structs import replace
+
+from handoff.note.model import CARRIED, Item, Note
+from handoff.note.text import clip, fold, safe, share, terms
+from handoff.session import words
+from handoff.session.events import Said, Session
+from handoff.session.words import Sentence
+
+HOMES = {"rule": "Rules", "decision": "Decided", "rejection": "Rejected"}
+GAP = Sentence("…", worth=0)  # where a sentence was moved out of a message
+MAX_INHERITED = 60_000  # characters of older words that go on travelling
+LESSON = "The agent's own lesson, not the user's rule: "
+
+
+def spoken(session: Session) -> list[Item]:
+    """The user's messages in this session."""
+    events = [replace(e, text=safe(e.text)) if type(e) is Said else e for e in session.events]
+    return [
+        message(said.sentences, said.at[:10], clip(said.about, 160).replace("”", '"'), said.channel)
+        for said in words.utterances(events)
+        if said.sentences
+    ]
+
+
+def message(sentences: list[Sentence], date: str, about: str = "", channel: str = "") -> Item:
+    # `line` is free here, and marks a request as opposed to a remark made along the way.
+    return Item(joined(sentences), "user", "", date, about, line=channel in ("prompt", "command"), sentences=sentences)
+
+
+def joined(sentences: list[Sentence]) -> str:
+    parts: list[str] = []
+    for before, sentence in zip([GAP, *sentences], sentences, strict=False):
+        if sentence is not GAP and parts and before is not GAP and before.text[-1:].isalnum():
+            parts.append("⏎")  # only a line break parted them
+        if sentence is not GAP or before is not GAP:
+            parts.append(sentence.text)
+    return " ".join(parts).removesuffix(" …")
+
+
+def sentences_of(item: Item) -> list[Sentence]:
+    if not item.sentences:
+        item.sentences = words.sentences(item.text.replace(" ⏎ ", "\n").replace(" … ", "\n"))
+    return item.sentences
+
+
+def without(item: Item, gone: set[str]) -> Item:
+    """A message less the sentences whose text is in `gone`."""
+    kept = [GAP if sentence.text in gone else sentence for sentence in sentences_of(item)]
+    return replace(item, text=joined(kept), sentences=kept)
+
+
+class Carrier:
+    """Fills a new note with its parent's items, this session's words and the writer's changes, in that order."""
+
+    def __init__(self, note: Note, parent: Note | None) -> None:
+        self.note = note
+        self.retired: list[str] = []
+        self._last = dict.fromkeys(CARRIED.values(), 0)
+        self._older: list[Item] = []
+        self.messages: list[Item] = []
+        for section, item in parent.items() if parent else ():
+            if section in CARRIED or section == "Their rules":
+                note.add(section, replace(item))
+                if item.id:
+                    self._last[item.id[0]] = max(self._last[item.id[0]], int(item.id[1:]))
+            elif item.by == "user" and (
+                section != "Project" or not any(i.text == item.text for i in note.get(section))
+            ):
+                self._older.append(replace(item, id=""))
+        self._older.sort(key=lambda item: item.date)
+        self._inherited = [item for _, item in note.items() if item.id]
+        for section in CARRIED:
+            for item in note.get(section):
+                item.id = item.id or self._new_id(section)
+
+    def hear(self, messages: list[Item]) -> None:
+        """File each new sentence, and withdraw what a later one takes back."""
+        filed = [(section, item) for section in HOMES.values() for item in self.note.get(section)]
+        new = [(item, sentence) for item in messages for sentence in item.sentences if sentence.kind != "paste"]
+        texts = [item.text for _, item in filed] + [sentence.text for _, sentence in new]
+        taken_back = words.reversed_by(texts)
+        withdrawn = []
+        for place, (section, item) in enumerate(filed):
+            if taken_back.get(place, -1) >= len(filed):
+                self.note.sections[section].remove(item)
+                withdrawn += [replace(item, id="", withdrawn=True)] * (item.by == "user")
+        known = {fold(item.text) for section in HOMES.values() for item in self.note.get(section)}
+        moved: dict[int, set[str]] = {}
+        for place, (item, sentence) in enumerate(new, len(filed)):
+            if place in taken_back:
+                withdrawn.append(Item(sentence.text, "user", date=item.date, withdrawn=True, sentences=[sentence]))
+            if sentence.kind in HOMES and fold(sentence.text) not in known:
+                section = HOMES[sentence.kind]
+                number = self._new_id(section)  # spent even if withdrawn, so that later ids never shift
+                if place not in taken_back:
+                    known.add(fold(sentence.text))
+                    self.note.add(section, Item(sentence.text, "user", number, item.date, item.about))
+            if place in taken_back or sentence.kind in HOMES:
+                moved.setdefault(id(item), set()).add(sentence.text)
+        self._older += withdrawn
+        self.messages = [without(item, moved[id(item)]) if id(item) in moved else item for item in messages]
+
+    def retire(self, lines: list[str]) -> None:
+        """Lines such as `r3: the user lifted it`. Without a reason, nothing is retired."""
+        for line in lines:
+            found = re.match(r"((?:\W{0,3}(?:[rdxo]\d+|all)\b)+)\W*(\w.*)", line, re.I | re.S)
+            if not found:
+                continue
+            ids = set(re.findall(r"\w+", found[1].lower()))
+            if "all" in ids:
+                ids |= {item.id for item in self._inherited}
+                self._older.clear()
+            for section in CARRIED:
+                self.note.sections[section] = [item for item in self.note.get(section) if item.id not in ids]
+            self.retired.append(f"{', '.join(re.findall(r'[a-z0-9]+', found[1].lower()))} ({clip(found[2], 120)})")
+
+    def add_rule(self, text: str, date: str, about: str = "") -> None:
+        if all(fold(text) != fold(rule.text) for rule in self.note.get("Rules")):
+            self.note.add("Rules", Item(text, "user", self._new_id("Rules"), date, about))
+
+    def take_rule(self, line: Item, date: str) -> None:
+        """A writer's rule only points at the user's words, which then go in as they were said."""
+        wanted = terms(line.text)
+        quotes = [terms(quote) for quote in re.findall(r'["“]([^"“”]{12,400})["”]', line.text)]
+
+        def support(text: str) -> float:
+            said = terms(text)
+            both = min(len(wanted & said), 4) / 4 * share(said, wanted)  # the writer may add a reason of its own
+            return max(both, *(share(part, said) for part in (wanted, *quotes)))
+
+        filed = [item for section in HOMES.values() for item in self.note.get(section) if item.by == "user"]
+        heard = [
+            (item, s.text) for item in self._older + self.messages for s in sentences_of(item) if s.kind != "paste"
+        ]
+        candidates = [(item, item.text) for item in filed] + heard[::-1]
+        source, text = max(candidates, key=lambda pair: support(pair[1]), default=(line, ""))
+        if support(text) < 0.6:
+            if not any(rule.id == line.id for rule in self.note.get("Rules")):
+                self.take("Rejected", Item(LESSON + line.text), date)
+        elif not source.withdrawn and source not in self.note.get("Rules"):
+            self.add_rule(text, source.date, source.about)
+            for section in ("Decided", "Rejected"):
+                self.note.sections[section] = [item for item in self.note.get(section) if item is not source]
+            self.messages = [without(item, {text}) for item in self.messages]
+            self._older = [without(item, {text}) for item in self._older]
+
+    def take(self, section: str, line: Item, date: str) -> None:
+        """A writer's decision, dead end or question. It replaces the item whose id it bears, or its own near twin."""
+        new, number = terms(line.text), ""
+        for home in ("Decided", "Rejected", "Open"):
+            for old in list(self.note.get(home)):
+                if home == section and fold(old.text) == fold(line.text):
+                    return
+                twin = (
+                    home == section
+                    and old in self._inherited
+                    and min(share(new, terms(old.text)), share(terms(old.text), new)) > 0.8
+                )
+                if old.id == line.id or (twin and old.by == "agent"):
+                    self.note.sections[home].remove(old)
+                    self._older += [replace(old, id="")] * (old.by == "user")
+                    number = old.id if home == section else number
+        self.note.add(section, Item(line.text, "agent", number or self._new_id(section), date))
+
+    def said_earlier(self) -> list[Item]:
+        """Every other word, each message once, at the last time that it was said."""
+        older = self._older
+        if (excess := sum(len(item.text) for item in older) - MAX_INHERITED) > 0:
+            gone = set()
+            for sentence in sorted((s for item in older for s in sentences_of(item)), key=lambda s: s.worth):
+                if excess > 0:
+                    gone.add(sentence.text)
+                    excess -= len(sentence.text)
+            older = [without(item, gone) for item in older]
+        latest = {(item.text, item.about): item for item in reversed(older + self.messages) if item.text}
+        return sorted(reversed(latest.values()), key=lambda item: item.date) if older else list(latest.values())[::-1]
+
+    def _new_id(self, section: str) -> str:
+        self._last[CARRIED[section]] += 1
+        return f"{CARRIED[section]}{self._last[CARRIED[section]]}"

@@ -1,0 +1,152 @@
+"""The part of a note that code observes: checks, files, jobs, git, and where the last turn ended."""
+
+import re
+
+from handoff import clock, git
+from handoff.note.model import Item, Note
+from handoff.note.text import clip, code, counted
+from handoff.session import progress, shell
+from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Session
+from handoff.session.files import changed_files
+from handoff.session.runs import Check, changes_files, last_checks
+
+UNTOUCHED, EDITED = "Nothing edited since.", "Files were edited since."
+EARLIER = " (earlier session)"
+LAST_REPLY = "The agent's last reply, unchecked: "
+
+
+def observe(note: Note, session: Session, root: str, parent: Note | None) -> None:
+    checks, events = last_checks(session), session.events
+    shown = [c for c in checks if c.outcome == "failed"][-5:] + [c for c in checks if c.outcome != "failed"][-4:]
+    shown.sort(key=lambda check: check.place)
+    state = [*_earlier_checks(parent, session, checks), *map(describe, shown), *_git_state(session, root)]
+    if (plan := progress.approved_plan(events)) and plan.text:
+        where = f", whole in {code(plan.path)}" if plan.path else ""
+        state.append(f"The user approved the agent's plan on {plan.at[:10]}{where}: {_outline(plan)}")
+    if todos := progress.open_todos(events):
+        state.append("Still open on the agent's to-do list: " + _some([clip(todo, 100) for todo in todos], 8, "; "))
+    if session.damaged:
+        state.append(f"{counted(session.damaged, 'damaged line')} of the transcript could not be read.")
+    refusals = [f"Refused, not run: {code(run.target, 100)} ({run.at[:10]})." for run in progress.refused(events)[-2:]]
+    stale = [check for check in shown if check.outcome != "passed" or check.edited_since]
+    files = [code(path, 100) for path in changed_files(session)[::-1]]
+    found = {
+        "Approval": refusals or ["This note grants nothing."] * (not note.get("Approval")),
+        "State": state,
+        "Running": [*_earlier_jobs(parent, session), *_jobs(session)],
+        "Recheck": [code(check.command) for check in stale[-3:] if len(check.command) < 160]
+        * (not note.get("Recheck")),
+        "Files and links": [f"Edited, newest first: {_some(files, 10)}"] * bool(files)
+        + [f"Pull request {clip(link, 120)}" for link in session.links[-2:]],
+    }
+    for section, lines in found.items():
+        note.sections[section] = [*note.get(section), *(Item(line, "code") for line in lines)]
+
+
+def describe(check: Check) -> str:
+    outcome = {
+        "failed": "FAILED",
+        "cut short": "was cut short, so it proves nothing",
+        "unclear": "gave no clear result",
+    }
+    line = f"{code(check.command)} {outcome.get(check.outcome, 'passed')}"
+    line += f" ({', '.join(filter(None, (clock.minute(check.at), f'exit {check.exit}' * bool(check.exit))))})"
+    if check.mended:
+        return f"{line}, but all that failed has passed since in narrower runs. It was not run again whole."
+    line += f": {code(check.summary, 120)}." if check.summary else "."
+    if check.failing:
+        line += f" Failing: {_some([code(name, 120) for name in check.failing], 8)}"
+    return f"{line} {EDITED if check.edited_since else UNTOUCHED}"
+
+
+def last_reply(session: Session) -> list[Item]:
+    replies = progress.closing_replies(progress.last_turn(session.events))
+    return [Item(LAST_REPLY + clip(replies[-1].text.replace("**", ""), 450))] if replies else []
+
+
+def waiting_for(session: Session) -> str:
+    """The next step, if only the user can take it."""
+    match progress.awaited(progress.last_turn(session.events)):
+        case Plan() as plan:
+            return f"Waiting for the user's answer to the agent's plan. It is NOT approved: {_outline(plan)}"
+        case Asked(text=text, options=options):
+            choices = f" Options: {_some([clip(option, 100) for option in options], 6, '; ')}" if options else ""
+            question = clip(text.replace("**", ""), 400)
+            return f"Waiting for the user's answer to the agent's question: \"{question}\"{choices} Do not answer it yourself."
+    return ""
+
+
+def ending(session: Session) -> str:
+    """What became of the latest request, and so what to do first."""
+    turn = progress.last_turn(session.events)
+    stop = next((event for event in reversed(turn) if isinstance(event, Interrupted)), None)
+    replies = progress.closing_replies(turn)
+    if replies and not (stop and stop.at > replies[-1].at):
+        return "The agent replied to it (see State), so do not run it again. Say what State shows as failing or open, and ask what comes next."
+    if stop and not stop.error:
+        return "The user interrupted it. Ask whether to go on with it."
+    cause = f" by {code(stop.error, 80)}" if stop else ""
+    return f"It was cut off{cause} before the agent finished. See what is done already, then finish it."
+
+
+def _git_state(session: Session, root: str) -> list[str]:
+    branch, commit = git.head(root) if root else ("", "")
+    if not (branch or commit):
+        return [f"The session was on branch {code(session.branch)}."] * (session.branch not in ("", "HEAD"))
+    line = f"Git: {f'branch {code(branch)}' if branch else 'no branch'} at {commit[:9] or 'no commit'}"
+    if session.branch not in ("", "HEAD", branch):
+        line += f" (the session was on {code(session.branch)})"
+    paths = git.uncommitted(root)
+    if paths is None:
+        return [f"{line}; git did not list the uncommitted files in time."]
+    listed = _some([code(path, 100) for path in paths[:8]], 8, total=len(paths))
+    return [f"{line}; uncommitted: {listed}" if paths else f"{line}; nothing uncommitted."]
+
+
+def _jobs(session: Session) -> list[str]:
+    lines = []
+    for job in progress.running_jobs(session.events)[-8:]:
+        port = progress.port_of(job.what)
+        stop = f" Stop it with {code(job.stop)}." if job.stop else ""
+        lines.append(
+            f"{'Agent' if job.kind == 'agent' else 'Job'} {clip(job.id, 40)}: {code(job.what)}"
+            f"{f', port {port}' * bool(port)}, started {clock.minute(job.at)} and not seen to end.{stop}"
+        )
+    return lines
+
+
+def _earlier_jobs(parent: Note | None, session: Session) -> list[str]:
+    """A job outlives /clear, so it stays listed for a day or until it is seen to end."""
+    earlier = [item.text for item in parent.get("Running") if item.by == "code"] if parent else []
+    if not earlier:
+        return []
+    ended = {event.id for event in session.events if isinstance(event, JobEnded)}
+    since = clock.minute(clock.stamp(max(0, clock.seconds_of(session.last_at) - clock.DAY)))
+    found = (re.match(r"\w+ (\S+): .*, started ([\d: -]{16})", line) for line in earlier)
+    return [job.string for job in found if job and job[1] not in ended and job[2] >= since]
+
+
+def _earlier_checks(parent: Note | None, session: Session, checks: list[Check]) -> list[str]:
+    """A failure stands until something runs again."""
+    lines = []
+    for item in parent.get("State") if parent else ():
+        command, failed, _ = item.text[1:].partition("` FAILED (")
+        steps = shell.steps(command) if item.by == "code" and failed else ()
+        reruns = [step for check in checks if check.outcome in ("passed", "failed") for step in check.steps]
+        if not all(any(rerun.covers(step) for rerun in reruns) for step in steps):
+            edited = any(changes_files(event, session) for event in session.events)
+            lines.append(
+                (item.text.replace(UNTOUCHED, EDITED) if edited else item.text).removesuffix(EARLIER) + EARLIER
+            )
+    return lines[-3:]
+
+
+def _outline(plan: Plan) -> str:
+    lines = [line.strip() for line in plan.text.split("\n") if line.strip()]
+    headings = [line.lstrip("# ") for line in lines if re.match(r"#{1,3} ", line)]
+    return code("; ".join(headings if len(plan.text) > 500 and len(headings) > 2 else lines), 350)
+
+
+def _some(texts: list[str], most: int, between: str = ", ", total: int = 0) -> str:
+    more = (total or len(texts)) - most
+    return between.join(texts[:most]) + (f" and {more:,} more." if more > 0 else ".")

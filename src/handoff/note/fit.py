@@ -1,0 +1,117 @@
+"""Fitting a note into what a hook can deliver. What is left out is counted."""
+
+from msgspec.structs import replace
+
+from handoff.note import carry
+from handoff.note.markdown import line_of, render
+from handoff.note.model import Item, Note
+from handoff.note.text import clip, counted, safe, units
+
+BUDGET = 9500  # Claude Code cuts a hook's text to 2,000 characters once it passes 10,000
+WRITTEN_WORDS = 2000  # the room for `Said earlier` when a writer has covered the rest
+LEAST_WORDS = 1500  # the user's other words do not shrink below this while the agent's lines can go
+LEAST_BUDGET = 1000
+# Lines go in this order, and within a section the oldest first.
+EXPENDABLE = (
+    "Recheck",
+    "Files and links",
+    "Approach",
+    "Working with",
+    "Project",
+    "Decided",
+    "Rejected",
+    "State",
+    "Open",
+)
+
+
+def fit(note: Note, budget: int | None, command: str, *, written: bool = False) -> str:
+    """The note in at most `budget` UTF-16 units. `command` shows the whole."""
+    fitter = _Fitter(note, command)
+    if written:
+        fitter.drop_words(WRITTEN_WORDS)
+    if budget is not None and fitter.excess(budget) > 0:
+        fitter.shorten_long_items(max(300, budget // 6))
+        while (excess := fitter.excess(budget)) > 0 and fitter.drop_words(
+            max(LEAST_WORDS, fitter.words_size() - excess)
+        ):
+            pass
+        others = [section for section in note.sections if section not in (*EXPENDABLE, "Rules", "Next", "Said earlier")]
+        fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
+        fitter.drop_items(["Said earlier", *EXPENDABLE, *others, "Rules", "Next"], budget, keep_observed=False)
+    text = fitter.text()
+    return text if budget is None else text.encode("utf-16-le", "replace")[: 2 * budget].decode("utf-16-le", "ignore")
+
+
+class _Fitter:
+    def __init__(self, note: Note, command: str) -> None:
+        self.note = replace(note, sections={section: list(items) for section, items in note.sections.items()})
+        self.command = command
+        self.sentences = self.lines = self.rules = 0
+
+    def text(self) -> str:
+        counts = (self.rules, "rule"), (self.lines, "line"), (self.sentences, "older sentence")
+        omitted = ", ".join(counted(number, noun) for number, noun in counts if number)
+        notice = [f"Left out or cut for space: {omitted}. `{self.command}` shows all."] if omitted else []
+        return safe(render(replace(self.note, opening=[*self.note.opening, *notice])))
+
+    def excess(self, budget: int) -> int:
+        return units(self.text()) - budget
+
+    def words_size(self) -> int:
+        said = self.note.get("Said earlier")
+        return sum(_size("Said earlier", item) for item in said) + 15 * len({item.date for item in said})
+
+    def drop_words(self, room: int) -> bool:
+        """Drop the sentences of least worth until the section fits `room`. Says whether any went."""
+        said, excess = self.note.get("Said earlier"), self.words_size() - room
+        if excess <= 0:
+            return False
+        left = [sum(sentence is not carry.GAP for sentence in carry.sentences_of(item)) for item in said]
+        ranked = sorted(
+            (sentence.worth * (0.5 if item.withdrawn else 1), place, sentence.text)
+            for place, item in enumerate(said)
+            for sentence in item.sentences
+            if sentence is not carry.GAP
+        )
+        gone: dict[int, set[str]] = {}
+        for _, place, text in ranked:
+            if excess <= 0:
+                break
+            gone.setdefault(place, set()).add(text)
+            left[place] -= 1
+            excess -= units(text) + (0 if left[place] else _size("Said earlier", replace(said[place], text="")))
+            self.sentences += 1
+        kept = (carry.without(item, gone[place]) if place in gone else item for place, item in enumerate(said))
+        self.note.sections["Said earlier"] = [item for item in kept if item.text]
+        return bool(gone)
+
+    def shorten_long_items(self, length: int) -> None:
+        self.note.opening = [clip(line, 500) for line in self.note.opening[:6]]
+        for section, items in self.note.sections.items():
+            for place, item in enumerate(items if section != "Said earlier" else ()):
+                if len(item.text) > length:
+                    items[place] = replace(item, text=clip(item.text, length))
+                    self.lines += 1
+
+    def drop_items(self, sections: list[str], budget: int, *, keep_observed: bool) -> None:
+        for section in sections:
+            while (excess := self.excess(budget)) > 0:
+                kept = []
+                for item in self.note.get(section):
+                    vital = item.by != "agent" and section not in EXPENDABLE[:2]
+                    if excess <= 0 or (keep_observed and (vital or section == "Approval")):
+                        kept.append(item)
+                    else:
+                        excess -= _size(section, item)
+                dropped, self.note.sections[section] = len(self.note.get(section)) - len(kept), kept
+                self.rules += dropped * (section == "Rules")
+                self.lines += dropped * (section != "Rules")
+                if not dropped:
+                    break
+            else:
+                return
+
+
+def _size(section: str, item: Item) -> int:
+    return units(line_of(section, item)) + 1

@@ -1,0 +1,64 @@
+"""Measuring, comparing and quoting text for a note."""
+
+import re
+
+from handoff.note.redact import redact
+
+COMMON = frozenset(
+    "a an and are as at be but by can do for from has have i if in is it its me my of on or our please so that the "
+    "their then there they this to us user user's was we when will with you your said says asked wants must should "
+    "always never not no don t s".split()
+)
+CONTROLS = dict.fromkeys(
+    [*range(9), 11, 12, *range(13, 32), *range(127, 160), 0x2028, 0x2029, *range(0x202A, 0x202F)], " "
+)
+
+
+def units(text: str) -> int:
+    """Length as hosts count it: in UTF-16 units."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+
+
+def safe(text: str) -> str:
+    """Without secrets, and without control characters that a terminal would obey."""
+    return redact(text if text.replace("\n", "").isprintable() else text.translate(CONTROLS))
+
+
+def clip(text: str, length: int) -> str:
+    """Safe, on one line, and at most `length` characters."""
+    text = " ".join(safe(text[: length * 4 + 4000]).split())
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def code(text: str, length: int = 160) -> str:
+    """Tool input or output as a code span that it cannot break out of."""
+    return "`" + clip(text, length).replace("`", "'") + "`"
+
+
+def fenced(text: str, tag: str = "") -> str:
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}{tag}\n{text.rstrip()}\n{fence}"
+
+
+def fold(text: str) -> str:
+    """For comparing words whatever their case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def terms(text: str) -> set[str]:
+    """The words that carry meaning, roughly stemmed; pairs of characters in scripts without spaces."""
+    found = set()
+    for word in re.findall(r"[^\W_]+", text.casefold()):
+        if max(word) >= "\u2e80":
+            found |= {word[n : n + 2] for n in range(max(1, len(word) - 1))}
+        elif word not in COMMON:
+            found.add(word.removesuffix("ing").removesuffix("ed").removesuffix("s").removesuffix("e")[:7] or word)
+    return found
+
+
+def share(part: set[str], whole: set[str]) -> float:
+    return len(part & whole) / len(part) if part else 0
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
