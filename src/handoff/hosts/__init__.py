@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from handoff.hosts.claude import Claude
+from handoff.hosts.codex import Codex
+from handoff.hosts.gemini import Gemini
+from handoff.hosts.opencode import OpenCode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from handoff.hosts.protocol import Host
 
-HOSTS: dict[str, Host] = {host.name: host for host in (Claude(),)}
+HOSTS: dict[str, Host] = {host.name: host for host in (Claude(), Codex(), Gemini(), OpenCode())}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from handoff import quickjson
 
 TYPE_CHECKING = False
@@ -11,6 +13,9 @@ if TYPE_CHECKING:
     Moment = Literal[
         "start", "prompt", "skill", "before-write", "after-write", "stop", "failure", "before-compact", "end"
     ]
+
+FEEDBACK = "handoff: "  # starts what we tell the agent at the end of a turn, which some hosts file as the user's words
+SHELLS = ("sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh")
 
 
 class Hook:
@@ -56,3 +61,28 @@ def as_json(hook: Hook, answer: Answer) -> str:
     if len(specific) > 1:
         output["hookSpecificOutput"] = specific
     return quickjson.dumps(output) if output else ""
+
+
+def caller() -> tuple[int, list[str]]:
+    """The process that runs this hook, past any shell in between, and its command line; 0 if it cannot be told."""
+    pid = os.getppid()
+    try:
+        for _ in range(4):
+            parent, command = _process(pid)
+            name = os.path.basename(command[0]).lower().removesuffix(".exe")
+            # On Windows, a virtual environment's python.exe is a launcher that stays around.
+            if name not in SHELLS and not (os.name == "nt" and name == "python"):
+                return pid, command
+            pid = parent
+    except Exception:  # it has gone or is hidden, and psutil's errors are not OSErrors
+        pass
+    return 0, []
+
+
+def _process(pid: int) -> tuple[int, list[str]]:
+    if not os.path.exists("/proc/self/stat"):
+        import psutil
+
+        return psutil.Process(pid).ppid(), psutil.Process(pid).cmdline()
+    with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:
+        return int(status.read().rpartition(b")")[2].split()[1]), os.fsdecode(command.read()).split("\0")

@@ -27,7 +27,7 @@ def read_session(source: str, stop: int | None = None) -> Session:
     """Read a transcript, telling its format from its content."""
     with open(file_of(source), "rb") as file:
         head = file.read(HEAD).removeprefix(b"\xef\xbb\xbf")
-    for host in HOSTS.values():
+    for host in reversed(HOSTS.values()):  # the first host has no header to go by, so its test is the loosest
         if host.recognises(head):
             return host.read(source, 0, stop)
     if b"\0" in head[:4]:
@@ -90,3 +90,16 @@ def records(
             yield decode(line)
         except BAD_JSON:
             yield from salvage(session, line, decode)
+
+
+def document(path: str, decode: Callable[[bytes], Record]) -> Record:
+    """A transcript that is one JSON object."""
+    with open(path, "rb") as file:
+        data = file.read()
+    data = data[max(0, data.find(b"{", 0, 200)) :]  # past a byte-order mark, or a line that the host printed first
+    try:
+        return decode(data)
+    except BAD_JSON as error:
+        for record in salvage(Session("", path), data, decode):
+            return record
+        raise HandoffError(f"{path} is damaged or cut short ({error}).") from None

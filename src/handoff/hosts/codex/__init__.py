@@ -1,0 +1,146 @@
+"""Codex CLI."""
+
+from __future__ import annotations
+
+import os
+
+from handoff import quickjson
+from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
+from handoff.hosts.tail import last_records
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Final
+
+    from handoff.hosts.hook import Moment
+    from handoff.hosts.setup import OneShot, Setup
+    from handoff.hosts.transcripts import Found
+    from handoff.session.events import Session
+
+MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+
+
+def home() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.join(os.path.expanduser("~"), ".codex")
+
+
+def first_record(path: str) -> dict[str, Any]:
+    """What a rollout says about its session, or nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            record = quickjson.loads(file.readline(1 << 22).decode(errors="replace").lstrip("\ufeff"))
+    except (OSError, ValueError):
+        return {}
+    return record["payload"] if isinstance(record.get("payload"), dict) else record
+
+
+def is_subagent(meta: dict[str, Any]) -> bool:
+    source = meta.get("source")
+    return meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "custom" not in source)
+
+
+def is_headless(meta: dict[str, Any]) -> bool:
+    return is_subagent(meta) or meta.get("source") in ("exec", "mcp") or meta.get("originator") == "codex_exec"
+
+
+class Codex:
+    name = "codex"
+    title = "Codex CLI"
+    instructions = "AGENTS.md"
+    draft_route: Final = "reply"
+
+    def recognises(self, head: bytes) -> bool:
+        start = b"".join(head[:300].split())
+        bare = start.startswith(b'{"id":"') and b'"timestamp":' in start and b'"instructions":' in start
+        return bare or (start.startswith(b'{"') and b'"type":"session_meta"' in start)
+
+    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+        from handoff.hosts.codex.rollout import Reader
+
+        return Reader(source).read(start, stop)
+
+    def sessions(self, root: str) -> list[Found]:
+        from handoff.hosts.codex.records import sessions
+        from handoff.hosts.reading import of_project
+
+        return of_project(sessions(home()), root)
+
+    def locate(self, prefix: str) -> list[Found]:
+        from handoff.hosts.codex.records import sessions
+
+        return [found for found, _ in sessions(home(), prefix)]
+
+    def context_tokens(self, source: str) -> int:
+        return _usage(source)[0]
+
+    def compaction_point(self, window: int) -> int:
+        """The host compacts at 90% of the model's window, and reports 95% of it as the window."""
+        return window * 90 // 95
+
+    def hook(self, payload: dict[str, Any]) -> Hook | None:
+        moment = MOMENTS.get(payload["hook_event_name"])
+        if moment is None or payload.get("agent_id"):
+            return None
+        hook = Hook(moment, self.name, payload)
+        meta = first_record(hook.transcript)  # the payload of a headless run is like any other
+        hook.text = payload.get("prompt") or payload.get("last_assistant_message") or ""
+        if is_subagent(meta) or (moment == "prompt" and hook.text.startswith((FEEDBACK, "<hook_prompt"))):
+            return None
+        hook.attended = bool(meta) and not is_headless(meta)
+        hook.launch_folder = meta.get("cwd", "")
+        hook.cause = "exit" if moment == "end" else payload.get("source") or ""
+        hook.continued = bool(payload.get("stop_hook_active"))
+        pid, command = caller()
+        hook.terminal = 0 if "app-server" in command else pid  # one daemon serves every terminal
+        if moment in ("prompt", "stop"):
+            hook.tokens, hook.window = _usage(hook.transcript)
+        return hook
+
+    def answer(self, hook: Hook, answer: Answer) -> str:
+        return "" if hook.moment == "end" else as_json(hook, answer)
+
+    def setup(self) -> Setup:
+        from handoff.hosts.setup import Setup
+
+        # The host's cap on injected text counts bytes in fours, and a note in Japanese takes three for a character.
+        injecting: dict[str, object] = {"timeout": 15, "additionalContextLimit": 10_000}
+        skill = os.path.join("skills", "handoff", "SKILL.md")
+        return Setup(
+            folder=home(),
+            skill=os.path.join(home(), skill),
+            project_skill=os.path.join(".codex", skill),
+            hooks_file=os.path.join(home(), "hooks.json"),
+            events={
+                "SessionStart": ("", injecting),
+                "UserPromptSubmit": ("", injecting),
+                "Stop": ("", {"timeout": 15}),
+                "SessionEnd": ("", {"timeout": 3}),  # the most that the host allows
+            },
+            advice='Codex runs no hook until you trust it: at "Hooks need review" on its next start, or with /hooks. '
+            "There, ask for a note with $handoff.",
+            probe={"hook_event_name": "SessionStart", "source": "startup"},
+        )
+
+    def launch(self, prompt: str) -> list[str]:
+        return [self.name, prompt]
+
+    def one_shot(self) -> OneShot:
+        from handoff.hosts.setup import OneShot
+
+        alone = ["--ephemeral", "--skip-git-repo-check", "--disable", "hooks", "--disable", "shell_tool"]
+        return OneShot([self.name, "exec", *alone, "--sandbox", "read-only", "-"])
+
+
+def _usage(path: str) -> tuple[int, int]:
+    """Tokens in context, and the window."""
+    for record in last_records(path, b'"token_count"', b'"compacted"'):
+        if record.get("type") == "compacted":
+            break
+        if count := record.get("payload", {}).get("info"):
+            return count.get("last_token_usage", {}).get("input_tokens", 0), count.get("model_context_window") or 0
+    return 0, 0

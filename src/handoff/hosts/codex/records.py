@@ -1,0 +1,92 @@
+"""The wire format of a Codex rollout, and where rollouts are filed."""
+
+import glob
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.json import Decoder
+
+from handoff.hosts.codex import first_record, is_subagent
+from handoff.hosts.transcripts import Found
+
+
+class Tokens(Struct, gc=False):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+
+
+class Count(Struct, gc=False):
+    last_token_usage: Tokens = field(default_factory=Tokens)
+    total_token_usage: Tokens = field(default_factory=Tokens)
+    model_context_window: int | None = None
+
+
+class Payload(Struct, gc=False):
+    """The fields that we use, of all kinds of payload and item. `Any` where kinds disagree."""
+
+    type: str = ""
+    id: str | None = None
+    item: "Payload | None" = None
+    role: str = ""
+    content: Any = None
+    message: Any = None
+    text: Any = None
+    error: Any = None
+    name: str | None = None
+    call_id: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: Any = None
+    command: Any = None
+    process_id: str | None = None
+    aggregated_output: str | None = None
+    exit_code: int | None = None
+    status: Any = None
+    source: Any = None
+    changes: Any = None
+    cwd: str | None = None
+    model: str | None = None
+    info: Count | None = None
+    num_turns: int = 0
+
+
+class Record(Struct, gc=False):
+    type: str = ""
+    timestamp: str = ""
+    payload: Payload | None = None
+
+
+_record, _payload = Decoder(Record).decode, Decoder(Payload).decode
+
+
+def decode(line: bytes) -> Record:
+    record = _record(line)
+    if record.payload is None and record.type:  # the first versions wrote bare items, and no events
+        return Record("bare", record.timestamp, _payload(line))
+    return record
+
+
+def text_of(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(str(part["text"]) for part in content if isinstance(part, dict) and part.get("text"))
+    return content if isinstance(content, str) else ""
+
+
+def rollouts(home: str, pattern: str) -> list[str]:
+    """The files whose name ends like `pattern`, oldest first."""
+    folders = (os.path.join("sessions", "*", "*", "*"), "archived_sessions", "sessions")
+    found = (glob.glob(os.path.join(glob.escape(home), folder, f"rollout-*{pattern}.jsonl")) for folder in folders)
+    return sorted((path for paths in found for path in paths), key=os.path.basename)
+
+
+def sessions(home: str, prefix: str = "") -> Iterator[tuple[Found, str]]:
+    """Each session with its folder. A rewind starts another file under the same id, and the newest one counts."""
+    metas = ((path, first_record(path)) for path in rollouts(home, f"-{glob.escape(prefix)}*"))
+    latest = {str(meta.get("id", "")): (path, meta.get("cwd", "")) for path, meta in metas if not is_subagent(meta)}
+    for key, (path, folder) in latest.items():
+        if key and key.startswith(prefix):
+            yield Found("codex", key, path, os.path.getmtime(path)), folder

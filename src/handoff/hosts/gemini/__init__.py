@@ -1,0 +1,157 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import os
+
+from handoff import MARKER, quickjson
+from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
+from handoff.hosts.tail import last_records
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Final
+
+    from handoff.hosts.hook import Moment
+    from handoff.hosts.setup import OneShot, Setup
+    from handoff.hosts.transcripts import Found
+    from handoff.session.events import Session
+
+# PreCompress is left out: it fires before every model call, and nothing that it prints reaches the summary.
+MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"  # what the host has the model say after a summary
+WINDOW = 1_048_576  # the same for every Gemini model, and not recorded
+NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+
+
+def home() -> str:
+    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+
+
+class Gemini:
+    name = "gemini"
+    title = "Gemini CLI"
+    instructions = "GEMINI.md"
+    draft_route: Final = "reply"
+
+    def recognises(self, head: bytes) -> bool:
+        start = b"".join(head[:400].split())
+        return start.startswith(b'{"') and b'"sessionId":' in start and b'"projectHash":' in start
+
+    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+        from handoff.hosts.gemini.chat import Reader
+
+        return Reader(source).read(start, stop)
+
+    def sessions(self, root: str) -> list[Found]:
+        from handoff.hosts.gemini.chat import sessions
+        from handoff.hosts.reading import of_project
+
+        return of_project(sessions(home(), root), root)
+
+    def locate(self, prefix: str) -> list[Found]:
+        from handoff.hosts.gemini.chat import sessions
+
+        return [found for found, _ in sessions(home()) if found.id.startswith(prefix)]
+
+    def context_tokens(self, source: str) -> int:
+        for record in last_records(source, b'"tokens":{', ACKNOWLEDGEMENT.encode()):
+            if tokens := record.get("tokens"):
+                return int(tokens.get("input", 0))
+            if _acknowledges(record):
+                break
+        return 0
+
+    def compaction_point(self, window: int) -> int:
+        return window // 2
+
+    def hook(self, payload: dict[str, Any]) -> Hook | None:
+        moment = MOMENTS.get(payload["hook_event_name"])
+        if moment is None:
+            return None
+        hook = Hook(moment, self.name, payload)
+        hook.text = payload.get("prompt_response" if moment == "stop" else "prompt") or ""
+        if moment == "prompt" and hook.text.startswith(FEEDBACK):
+            return None
+        hook.terminal, command = caller()
+        hook.attended = _attended(hook.terminal, command)
+        hook.launch_folder = os.environ.get("GEMINI_PROJECT_DIR", "")
+        hook.continued = bool(payload.get("stop_hook_active"))
+        hook.cause = payload.get("source") or ""
+        if moment == "end":
+            hook.cause = "clear" if payload.get("reason") == "clear" else "exit"
+        elif moment != "start":
+            hook.tokens, hook.window = self.context_tokens(hook.transcript), WINDOW
+            hook.cause = "compact" if moment == "prompt" and _just_compressed(hook.transcript) else ""
+        return hook
+
+    def answer(self, hook: Hook, answer: Answer) -> str:
+        return as_json(hook, answer)
+
+    def setup(self) -> Setup:
+        from handoff.hosts.setup import Setup
+
+        skill = os.path.join("skills", "handoff", "SKILL.md")
+        return Setup(
+            folder=home(),
+            skill=os.path.join(home(), skill),
+            project_skill=os.path.join(".gemini", skill),
+            hooks_file=os.path.join(home(), "settings.json"),
+            events={event: ("", {"name": "handoff", "timeout": 15_000}) for event in MOMENTS},  # in milliseconds
+            advice="Gemini CLI runs hooks only in folders that you have trusted: it asks when it starts in a new one.",
+            probe={"hook_event_name": "SessionStart", "source": "startup"},
+        )
+
+    def launch(self, prompt: str) -> list[str]:
+        return [self.name, "--prompt-interactive", prompt]
+
+    def one_shot(self) -> OneShot:
+        from handoff.hosts.setup import OneShot
+
+        # The folder is ours and holds only the policy. Untrusted, a headless run would refuse to start.
+        alone = ["--skip-trust", "--policy", "no-tools.toml", "--extensions", "none", "--output-format", "json"]
+        return OneShot([self.name, *alone], files={"no-tools.toml": NO_TOOLS}, answer=_response)
+
+
+def _response(output: str) -> str:
+    try:
+        return str(quickjson.loads(output[output.find("{") :]).get("response") or "").strip()
+    except ValueError:
+        return ""
+
+
+def _attended(pid: int, command: list[str]) -> bool:
+    """Neither payload nor chat marks a headless run. The host is one when given -p, or when a pipe feeds it."""
+    flags = {word.partition("=")[0] for word in command}
+    if flags & {"--acp", "--experimental-acp"}:  # an editor's chat panel
+        return True
+    ends = (os.path.realpath(f"/proc/{pid}/fd/{end}") for end in (0, 1) if os.path.isdir(f"/proc/{pid}/fd"))
+    return not flags & {"-p", "--prompt"} and all(end.startswith(("/dev/pts/", "/dev/tty")) for end in ends)
+
+
+def _acknowledges(record: dict[str, Any]) -> bool:
+    return record.get("type") == "gemini" and record.get("content") in (ACKNOWLEDGEMENT, [{"text": ACKNOWLEDGEMENT}])
+
+
+def _just_compressed(chat: str) -> bool:
+    """Whether a compression is still waiting for our text. No hook follows one, so the chat has to tell.
+
+    An automatic one runs between a prompt's hook and that prompt's record, so one prompt may already stand after it.
+    """
+    prompts, copies = 0, False
+    marks = (b'"type":"user","content":[{"text"', b'"removeIds"', b'{"$set"', ACKNOWLEDGEMENT.encode())
+    for record in last_records(chat, *marks):
+        if _acknowledges(record):
+            return True
+        if "id" not in record:
+            copies = "$patch" in record  # the kept tail is written again just before the originals are removed
+        elif record.get("type") == "user" and not copies:
+            prompts += 1
+            if prompts > 1 or f"<hook_context>{MARKER}" in str(record.get("content")):
+                break
+    return False

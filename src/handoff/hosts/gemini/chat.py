@@ -1,0 +1,292 @@
+"""Reading a Gemini CLI chat: a log of operations on a list of messages, or in older versions one JSON document."""
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.json import Decoder
+
+from handoff import MARKER, quickjson
+from handoff.hosts import reading
+from handoff.hosts.gemini import ACKNOWLEDGEMENT, WINDOW
+from handoff.hosts.hook import FEEDBACK
+from handoff.hosts.transcripts import Found, document
+from handoff.session.events import (
+    Call,
+    Compacted,
+    Edit,
+    Event,
+    Interrupted,
+    JobStarted,
+    Plan,
+    Read,
+    Reply,
+    Run,
+    Said,
+    Session,
+    State,
+    Usage,
+)
+
+MACHINE_STARTS = (
+    FEEDBACK, "<session_context>", "<state_snapshot>", "<background_output>", "<scratchpad>", "System: ", "[System",
+    "### [System Note", "Please continue.", "Here is the user's editor context", "Here is a summary of changes in the",
+    "This is the Gemini CLI. We are setting up", "You are an AI agent that brings the power of Gemini",
+)  # fmt: skip
+STATES: dict[str, State] = {"success": "done", "error": "failed", "cancelled": "cut"}
+KINDS = {"run_shell_command": Run, "replace": Edit, "write_file": Edit, "read_file": Read}
+
+
+class ToolCall(Struct, gc=False):
+    name: str = ""
+    args: dict[str, Any] | None = None
+    status: str = ""
+    result: Any = None
+    timestamp: str = ""
+
+
+class Tokens(Struct, gc=False):
+    input: int = 0
+    output: int = 0
+
+
+class Patch(Struct, gc=False, rename="camel"):
+    remove_ids: list[str] = field(default_factory=list)
+
+
+class Record(Struct, gc=False, rename="camel"):
+    """A header, a message or an operation."""
+
+    session_id: str = ""
+    project_hash: str = ""
+    kind: str = ""
+    summary: str = ""
+    messages: "list[Record] | None" = None
+    id: str = ""
+    type: str = ""
+    timestamp: str = ""
+    content: Any = None
+    display_content: Any = None
+    model: str = ""
+    tokens: Tokens | None = None
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    update: "Record | None" = field(default=None, name="$set")
+    patch: Patch | None = field(default=None, name="$patch")
+    rewind_to: str = field(default="", name="$rewindTo")
+
+
+decode = Decoder(Record).decode
+
+
+class Reader:
+    def __init__(self, source: str) -> None:
+        self.session = Session("gemini", source, folder=_folder(source))
+        self.lines = reading.Lines(self.session, source)
+        self._messages: dict[str, list[Event]] = {}
+        self._fresh: list[Record] = []  # the messages added since the last other operation
+        self._originals: dict[str, str] = {}  # of the prompts that a compression copied
+
+    def read(self, start: int, stop: int | None) -> Session:
+        session = self.session
+        with open(session.source, "rb") as file:
+            first = file.readline(4096)
+        if b'"sessionId"' in first and b'"messages"' not in first:
+            header = next(self.lines.records(decode, 0, 1), Record())
+            for record in self.lines.records(decode, start, stop):
+                self._take(record)
+        else:
+            header = document(session.source, decode)
+            messages = (header.messages or [])[:stop]
+            session.end = len(messages)
+            self._messages = {str(n): self._events(message) for n, message in enumerate(messages[start:])}
+        session.id, session.title = header.session_id, session.title or header.summary
+        session.headless = header.kind == "subagent"
+        events = (event for events in self._messages.values() for event in events)
+        session.events = [event for event in events if not (session.headless and isinstance(event, Said))]
+        session.folder = session.last_folder = session.folder or _hashed_folder(session.events, header.project_hash)
+        session.window = WINDOW if session.model.startswith("gemini-") else 0
+        return session
+
+    def _take(self, record: Record) -> None:
+        if record.id:
+            self._fresh += [record] if record.id not in self._messages else []
+            self._messages[record.id] = self._events(record)
+            return
+        if record.rewind_to:
+            self._rewind(self._originals.get(record.rewind_to, record.rewind_to))
+        elif record.patch and record.patch.remove_ids:
+            self._replaced()
+        elif record.update:
+            self.session.title = record.update.summary or self.session.title
+            if record.update.messages is not None:
+                self._set_messages(record.update.messages)
+        elif not (record.session_id or record.patch):
+            self.session.unknown += 1
+        self._fresh = []
+
+    def _set_messages(self, messages: list[Record]) -> None:
+        replacing, self._fresh = any(self._messages.values()), []
+        for message in messages:
+            if message.id not in self._messages:
+                self._take(message)
+        if replacing:
+            self._replaced()
+
+    def _replaced(self) -> None:
+        """A compression adds a summary and a copy of the tail, then removes the rest. We keep the originals instead."""
+        copies = {record.id: self._messages.pop(record.id) for record in self._fresh}
+        prompts = {e.text: key for key, events in self._messages.items() for e in events if isinstance(e, Said)}
+        for before, record in zip([Record(), *self._fresh], self._fresh, strict=False):
+            self._messages[record.id] = []
+            if _texts(record.content) == [ACKNOWLEDGEMENT]:
+                self._messages[record.id] = [Compacted(record.timestamp, summary="".join(_texts(before.content)))]
+            for event in copies[record.id]:
+                if isinstance(event, Said) and event.text in prompts:
+                    self._originals[record.id] = prompts[event.text]
+
+    def _rewind(self, key: str) -> None:
+        keys = list(self._messages)
+        for later in keys[keys.index(key) if key in keys else 0 :]:
+            self._messages[later] = reading.lasting(self._messages[later])
+
+    def _events(self, message: Record) -> list[Event]:
+        at, texts = message.timestamp, _texts(message.content)
+        if message.type == "user":
+            return self._user(at, texts, "".join(_texts(message.display_content)))
+        text = "".join(texts)
+        if message.type == "error" or (message.type == "info" and text == "Request cancelled."):
+            return [Interrupted(at, text if message.type == "error" else "")]
+        if message.type != "gemini":
+            return []
+        self.session.model = message.model or self.session.model
+        events: list[Event] = [Usage(at, message.tokens.input, message.tokens.output)] if message.tokens else []
+        events += [Reply(at, text)] if text.strip() and text != ACKNOWLEDGEMENT else []
+        for place, call in enumerate(message.tool_calls):
+            events += self._call(call.timestamp or at, call, place)
+        return events
+
+    def _user(self, at: str, texts: list[str], shown: str) -> list[Event]:
+        injected = re.compile(r"<hook_context>(.*?)</hook_context>", re.DOTALL)
+        notes = [note.replace("&lt;", "<").replace("&gt;", ">") for text in texts for note in injected.findall(text)]
+        text = injected.sub("", "".join(texts)).partition("\n--- Content from referenced files ---")[0].strip()
+        events: list[Event] = []
+        if folder := re.match(r"<session_context>.*?Workspace Directories:\*\*\s+- ([^\n]+)", text, re.DOTALL):
+            self.session.folder = self.session.folder or folder[1]
+        elif ran := re.match(
+            r"I ran the following shell command:\n```sh\n(.*?)\n```.*?```\n(.*)\n```", text, re.DOTALL
+        ):
+            code = re.match(r"Command exited with code (\d+)", ran[2])
+            events = [
+                Run(at, "!", ran[1], "failed" if code else "done", ran[2], len(ran[2]), int(code[1]) if code else None)
+            ]
+        elif hint := re.match(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>", text, re.DOTALL):
+            events = [Said(at, hint[1], "queued")]
+        elif text and not text.startswith(MACHINE_STARTS):
+            events = reading.said(at, shown or re.sub(r"^Use the skill ([\w:-]+)$", r"/\1", text))
+        # The host joins the text of all hooks.
+        return events + [event for note in notes for event in reading.received(at, note[max(0, note.find(MARKER)) :])]
+
+    def _call(self, at: str, tool: ToolCall, place: int) -> list[Event]:
+        given, text, kind = tool.args or {}, _output(tool), KINDS.get(tool.name, Call)
+        target = str(given.get("command" if kind is Run else "file_path") or given.get("absolute_path") or "")
+        if kind in (Edit, Read):
+            target = reading.within(self.session.folder, target)
+        call = kind(at, tool.name, target or reading.subject(given), STATES.get(tool.status, "pending"), size=len(text))
+        call.result = self.lines.keep(text, partial(_output_on, place))
+        if call.state != "done" and re.search(r"User (denied|did not allow)|denied by policy", text[:200]):
+            call.state = "denied"
+        if isinstance(call, Run):
+            return [call, *_ran(call, text)]
+        if tool.name == "write_todos" and call.state == "done":
+            return [call, reading.todos(at, given.get("todos"), "description")]
+        if tool.name == "ask_user":
+            questions = reading.asked(at, given.get("questions"))
+            answers = quickjson.loads(text)["answers"] if re.fullmatch(r'{"answers":{.*}}', text) else {}
+            return [
+                call,
+                *questions,
+                *reading.answered(at, questions, map(answers.get, map(str, range(len(questions))))),
+            ]
+        if tool.name == "exit_plan_mode":
+            path = re.search(r"plan is stored at: (.+)", text)
+            plan = Plan(
+                at, "", path=path[1] if path else str(given.get("plan_path") or given.get("plan_filename") or "")
+            )
+            plan.state = (
+                "approved" if "The approved " in text else "rejected" if "Plan rejected" in text else "proposed"
+            )
+            words = text.partition("User feedback: ")[2].partition("\n\nThe plan is stored")[0]
+            return [call, plan, *([Said(at, words, "denial", "the plan")] if words else [])]
+        return [call]
+
+
+def _ran(run: Run, text: str) -> list[Event]:
+    """The status is "success" whatever the command did: its end is told in the last lines of the result."""
+    if job := re.match(r"Command (?:moved to|is running in) background\W+PID: (\d+)", text):
+        run.state, run.job = "pending", job[1]
+        return [JobStarted(run.at, run.job, run.target, "shell", f"kill {run.job}")]
+    ending = re.search(
+        r"(?:\nExit Code: (\S+))?(?:\nSignal: (\S+))?(?:\n(?:Background|Process Group) P.*)*\Z", text[-400:]
+    )
+    code, signal = ending.groups("") if ending else ("", "")
+    if re.match(r"Command was (automatically )?cancelled", text) or signal not in ("", "(none)", "0"):
+        run.state = "cut"
+    elif run.state == "done" or code.isdigit():
+        run.exit = int(code) if code.isdigit() else 0
+        run.state = "failed" if run.exit else "done"
+    return []
+
+
+def _texts(content: Any) -> list[str]:
+    parts = reading.objects(content if isinstance(content, list) else [content])
+    texts = [part["text"] for part in parts if isinstance(part.get("text"), str) and not part.get("thought")]
+    return [content] if isinstance(content, str) else texts
+
+
+def _output(tool: ToolCall) -> str:
+    responses = (part.get("functionResponse", {}).get("response") for part in reading.objects(tool.result))
+    text = "\n".join(str(r.get("output") or r.get("error") or "") for r in reading.objects(list(responses)))
+    return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").removeprefix("Output: ")
+
+
+def _output_on(place: int, line: bytes) -> str:
+    return "".join(map(_output, decode(line).tool_calls[place : place + 1]))
+
+
+def _folder(chat: str) -> str:
+    try:
+        with open(os.path.join(os.path.dirname(os.path.dirname(chat)), ".project_root"), "rb") as file:
+            return os.fsdecode(file.read().strip())
+    except OSError:
+        return ""
+
+
+def _hash(folder: str) -> str:
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()
+
+
+def _hashed_folder(events: list[Event], digest: str) -> str:
+    """Older chats hold only a hash of their folder. It may be this one, or lie above a file that they touched."""
+    paths = {os.path.join(os.getcwd(), "file"), *(event.target for event in events if isinstance(event, Edit | Read))}
+    return next((str(up) for path in paths for up in PurePath(path).parents if _hash(str(up)) == digest), "")
+
+
+def sessions(home: str, root: str = "") -> Iterator[tuple[Found, str]]:
+    """Each session with its folder. One that was resumed in a newer version has two files, and the newest counts."""
+    latest = {}
+    paths = glob.glob(os.path.join(glob.escape(home), "tmp", "*", "chats", "session-*.json*"))
+    for path in sorted(paths, key=os.path.getmtime):
+        with open(path, "rb") as file:
+            head = file.read(32768)
+        key = re.search(rb'"sessionId":\s*"([^"]+)"', head[:400])
+        unused = len(head) < 32768 and not re.search(rb'"type":\s*"(gemini|error)"', head)  # it is made at launch
+        if key and not unused and not re.search(rb'"kind":\s*"subagent"', head[:400]):
+            folder = _folder(path) or (root if _hash(root).encode() in head[:400] else "")
+            latest[key[1]] = Found("gemini", key[1].decode(errors="replace"), path, os.path.getmtime(path)), folder
+    yield from latest.values()

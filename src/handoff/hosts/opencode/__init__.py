@@ -1,0 +1,103 @@
+"""OpenCode. It has no command hooks: plugin.js calls our command, with payloads that are already in our terms."""
+
+from __future__ import annotations
+
+import os
+
+from handoff import quickjson
+from handoff.hosts.hook import Answer, Hook
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Final
+
+    from handoff.hosts.setup import OneShot, Setup
+    from handoff.hosts.transcripts import Found
+    from handoff.session.events import Session
+
+MOMENTS = ("start", "prompt", "stop", "failure", "before-compact", "end")
+
+
+def _folder(variable: str, *default: str) -> str:
+    """The host follows the XDG convention on every platform."""
+    return os.path.join(os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default), "opencode")
+
+
+def data_folder() -> str:
+    return _folder("XDG_DATA_HOME", ".local", "share")
+
+
+class OpenCode:
+    name = "opencode"
+    title = "OpenCode"
+    instructions = "AGENTS.md"
+    draft_route: Final = "reply"
+
+    def recognises(self, head: bytes) -> bool:
+        if head.startswith(b"SQLite format 3\0"):  # the schema may lie anywhere, even in the write-ahead log
+            return True
+        start = b"".join(head[:200].split())
+        return b'{"info":{"id":"ses_' in start[:80] or start.startswith(b'{"id":"ses_')
+
+    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+        from handoff.hosts.opencode.storage import read
+
+        return read(source, start, stop)
+
+    def sessions(self, root: str) -> list[Found]:
+        from handoff.hosts.opencode.storage import sessions
+        from handoff.hosts.reading import of_project
+
+        return of_project(sessions(data_folder()), root)
+
+    def locate(self, prefix: str) -> list[Found]:
+        from handoff.hosts.opencode.storage import sessions
+
+        return [found for found, _ in sessions(data_folder()) if found.id.startswith(prefix)]
+
+    def context_tokens(self, source: str) -> int:
+        """A database has no end to glance at. The plugin puts the count into each payload instead."""
+        return 0
+
+    def compaction_point(self, window: int) -> int:
+        """The host keeps room for the model's longest answer, up to 32k."""
+        return max(0, window - 32_000)
+
+    def hook(self, payload: dict[str, Any]) -> Hook | None:
+        if payload["hook_event_name"] not in MOMENTS:
+            return None
+        hook = Hook(payload["hook_event_name"], self.name, payload)
+        database = os.path.join(data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
+        hook.transcript = f"{database}#{hook.session}"
+        for key in ("cause", "text", "attended", "terminal", "tokens", "window", "continued"):
+            if payload.get(key) is not None:
+                setattr(hook, key, payload[key])
+        return hook
+
+    def answer(self, hook: Hook, answer: Answer) -> str:
+        return quickjson.dumps({"model": answer.model, "user": answer.user}) if answer.model or answer.user else ""
+
+    def setup(self) -> Setup:
+        from importlib.resources import files
+
+        from handoff.hosts.setup import Setup, own_command
+
+        config, skill = _folder("XDG_CONFIG_HOME", ".config"), os.path.join("skills", "handoff", "SKILL.md")
+        plugin = files(__name__).joinpath("plugin.js").read_text("utf-8")
+        return Setup(
+            folder=config,
+            skill=os.path.join(config, skill),
+            project_skill=os.path.join(".opencode", skill),
+            hooks_file=os.path.join(config, "plugins", "handoff.js"),
+            plugin=plugin.replace("[/* command */]", quickjson.dumps(own_command("hook", self.name))),
+            advice="OpenCode loads the plugin when it next starts.",
+            probe={"hook_event_name": "start", "cause": "startup"},
+        )
+
+    def launch(self, prompt: str) -> list[str]:
+        return [self.name, "--prompt", prompt]
+
+    def one_shot(self) -> OneShot:
+        from handoff.hosts.setup import OneShot
+
+        return OneShot([self.name, "run", "--pure", "--title", "handoff"], {"OPENCODE_PERMISSION": '{"*":"deny"}'})

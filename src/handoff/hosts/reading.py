@@ -1,0 +1,104 @@
+"""What the readers of several hosts do alike."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from handoff import MARKER, project
+from handoff.hosts.hook import FEEDBACK
+from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage
+from handoff.session.events import Asked, Edit, Event, JobEnded, JobStarted, Received, Said, Session, Todos, Usage
+
+BULK = 1024  # a longer result is left on disk...
+LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
+
+Record = TypeVar("Record")
+
+
+class Lines:
+    """A file of JSON lines, whose long results can be fetched again when they are asked for."""
+
+    def __init__(self, session: Session, path: str) -> None:
+        self.session, self.path = session, path
+        self._large = os.path.getsize(path) > LARGE
+        self._place = (0, 0)
+
+    def records(self, decode: Callable[[bytes], Record], start: int, stop: int | None) -> Iterator[Record]:
+        for offset, line in lines(self.session, self.path, start, stop):
+            try:
+                found: Iterable[Record] = [decode(line)]
+                self._place = (offset, len(line))
+            except BAD_JSON:
+                found, self._place = salvage(self.session, line, decode), (0, 0)
+            yield from found
+
+    def keep(self, text: str, pick: Callable[[bytes], str]) -> str | Callable[[], str]:
+        """`text`, or a way to get it that applies `pick` to the current line."""
+        return partial(self._fetch, *self._place, pick) if self._large and self._place[1] and len(text) > BULK else text
+
+    def _fetch(self, offset: int, length: int, pick: Callable[[bytes], str]) -> str:
+        with open(self.path, "rb") as file:
+            file.seek(offset)
+            return pick(file.read(length))
+
+
+def said(at: str, text: str) -> list[Event]:
+    """A prompt, unless it is empty or our own end-of-turn feedback, which hosts file as the user's."""
+    text = text.strip()
+    if not text or text.startswith(FEEDBACK):
+        return []
+    return [Said(at, text, "command" if re.match(r"/[a-z][\w:-]*(\s|$)", text) else "prompt")]
+
+
+def received(at: str, text: str) -> list[Event]:
+    return [Received(at, text)] if text.startswith(MARKER) else []
+
+
+def lasting(events: Iterable[Event]) -> list[Event]:
+    """What a rewind does not undo."""
+    return [event for event in events if isinstance(event, JobStarted | JobEnded | Usage)]
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def todos(at: str, items: Any, key: str) -> Todos:
+    return Todos(at, [str(i.get(key)) for i in objects(items) if i.get("status") not in ("completed", "cancelled")])
+
+
+def asked(at: str, questions: Any) -> list[Asked]:
+    return [
+        Asked(at, str(question.get("question")), [str(o.get("label")) for o in objects(question.get("options"))])
+        for question in objects(questions)
+    ]
+
+
+def answered(at: str, questions: list[Asked], answers: Iterable[Any]) -> list[Said]:
+    """`answers` has a string, a list of strings or None for each question."""
+    texts = (", ".join(map(str, answer)) if isinstance(answer, list) else str(answer or "") for answer in answers)
+    return [Said(at, text, "answer", question.text) for question, text in zip(questions, texts, strict=False) if text]
+
+
+def patched(at: str, patch: str, folder: str) -> list[Edit]:
+    """One edit for each file that an `apply_patch` text names."""
+    paths = re.findall(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch, re.MULTILINE)
+    return [Edit(at, "apply_patch", within(folder, path.strip())) for path in dict.fromkeys(paths)]
+
+
+def within(folder: str, path: str) -> str:
+    return os.path.normpath(os.path.join(folder, path)) if path and not os.path.isabs(path) else path
+
+
+def subject(arguments: dict[str, Any]) -> str:
+    """What a call to any other tool was about."""
+    keys = ("pattern", "url", "query", "description", "path", "dir_path", "name")
+    return next((str(arguments[key]) for key in keys if arguments.get(key)), "")
+
+
+def of_project(sessions: Iterable[tuple[Found, str]], root: str) -> list[Found]:
+    """Among sessions with the folders that they ran in, those of one project."""
+    root_of = cache(project.root_of)
+    return [found for found, folder in sessions if folder and root_of(folder) == root]
