@@ -37,6 +37,8 @@ class Reader:
             for record in lines.records(decode, start, end):
                 if record.payload:
                     self._take(record.type, record.timestamp, record.payload, lines)
+        if meta.get("history_mode") != "paginated" and self._turns:
+            self.tools.forget_unwatched(before=self._turns[-1])
         if is_subagent(meta):  # its prompts are the parent agent's, or copies of the parent's session
             session.events = [event for event in self.events if not isinstance(event, Said)]
         names = last_records(os.path.join(home(), "session_index.jsonl"), f'"{session.id}"'.encode())

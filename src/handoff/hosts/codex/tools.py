@@ -15,6 +15,7 @@ from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
 STATES: dict[str, State] = {"completed": "done", "declined": "denied", "errored": "failed", "shutdown": "cut"}
+LASTING = r"serve|watch|corn\b|tail -f|\s(dev|start|up|run|wait|preview)\b"
 JOB_OUTPUT = 8000  # of a command that is polled, the end is kept
 
 
@@ -106,6 +107,14 @@ class Tools:
             if state and agent in self._agents:
                 self._agents.remove(agent)
                 self.events.append(JobEnded(at, agent, state))
+
+    def forget_unwatched(self, before: int) -> None:
+        """Older versions record a command's end only if it is polled. Most that were left alone ended soon."""
+        for event in self.events[:before]:
+            if isinstance(event, Run) and event.state == "pending" and not re.search(LASTING, event.target):
+                event.job = ""
+        gone = {job for job, run in self._jobs.items() if run and not run.job}
+        self.events[:] = [event for event in self.events if not (isinstance(event, JobStarted) and event.id in gone)]
 
     def _script_ended(self, at: str, commands: list[str], output: str) -> None:
         """A command that outlives its script has no item yet: only its printed result names it."""

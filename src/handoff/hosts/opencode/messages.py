@@ -95,6 +95,7 @@ class Reader:
 
     def __init__(self, session: Session, keep: Callable[[Part, str], str | Callable[[], str]] | None = None) -> None:
         self.session, self.events, self._keep = session, session.events, keep
+        self._prompt = ""
 
     def read(self, about: Info, messages: Iterable[Message], start: int, stop: int | None) -> Session:
         session, undone = self.session, about.revert or {}
@@ -117,7 +118,11 @@ class Reader:
         commands = [str(part.metadata.typed) for part in message.parts if part.metadata and part.metadata.typed]
         commands += [f"/{part.command}" for part in message.parts if part.command]
         texts = [part.text for part in message.parts if part.type == "text" and not (part.synthetic or part.ignored)]
-        self.events += reading.said(at, commands[0] if commands else _typed("\n".join(texts).strip()))
+        text = commands[0] if commands else _typed("\n".join(texts).strip())
+        last = self.events[-1] if self.events else None
+        if not (isinstance(last, Compacted) and last.trigger == "auto" and text == self._prompt):  # the host's retry
+            self.events += reading.said(at, text)
+        self._prompt = text or self._prompt
         for part in message.parts:
             if part.type == "compaction":
                 self.events.append(Compacted(at, "auto" if part.auto else "manual"))
