@@ -35,6 +35,9 @@ class Host(Protocol):
     def compaction_point(self, window: int) -> int:
         """The token count at which the host compacts a context window of this size; 0 when unknown."""
 
+    def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
+        """The tokens in context and the window, if this is the input of this host's status line."""
+
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         """A hook's input in our terms, or None if it is of no interest."""
 

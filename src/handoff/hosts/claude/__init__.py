@@ -77,6 +77,14 @@ class Claude:
         limit = int(chosen) if chosen.isdigit() else 400_000
         return max(0, min(window or (limit if chosen.isdigit() else 0), limit) - 33_000)
 
+    def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
+        if "transcript_path" not in payload:
+            return None
+        context = payload.get("context_window") or {}
+        usage = context.get("current_usage") or {}  # the totals beside it were cumulative in older versions
+        tokens = sum(usage.get(key) or 0 for key in INPUT_TOKENS) or self.context_tokens(payload["transcript_path"])
+        return tokens, context.get("context_window_size") or 0
+
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         moment = MOMENTS.get(payload["hook_event_name"])
         if moment is None or payload.get("agent_id"):  # a subagent

@@ -82,6 +82,9 @@ class Codex:
         """The host compacts at 90% of the model's window, and reports 95% of it as the window."""
         return window * 90 // 95
 
+    def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
+        return None
+
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         moment = MOMENTS.get(payload["hook_event_name"])
         if moment is None or payload.get("agent_id"):

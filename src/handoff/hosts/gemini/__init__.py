@@ -70,6 +70,9 @@ class Gemini:
     def compaction_point(self, window: int) -> int:
         return window // 2
 
+    def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
+        return None
+
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         moment = MOMENTS.get(payload["hook_event_name"])
         if moment is None:

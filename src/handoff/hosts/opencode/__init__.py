@@ -63,6 +63,9 @@ class OpenCode:
         """The host keeps room for the model's longest answer, up to 32k."""
         return max(0, window - 32_000)
 
+    def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
+        return None
+
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         if payload["hook_event_name"] not in MOMENTS:
             return None

@@ -1,0 +1,46 @@
+"""One line for the host's status bar. It runs after every message, so the usual path imports no parser."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from handoff import quickjson, settings
+from handoff.hosts import HOSTS
+from handoff.readout import gauge
+
+PATIENCE = 0.5  # seconds to wait for a payload: an agent's shell leaves standard input open and idle
+
+
+def line(arguments: list[str]) -> str:
+    try:
+        tokens, point = _measure(arguments[0]) if arguments else _from_host() or _measure("")
+        if not tokens:
+            return ""
+        text = gauge.fullness(tokens, point)
+        return text + ' | say "handoff"' * gauge.is_large(tokens, point, settings.load())
+    except Exception:  # whatever is printed here stays on the user's screen
+        return ""
+
+
+def _from_host() -> tuple[int, int] | None:
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    if sys.platform != "win32":  # where only sockets can be polled
+        import select
+
+        if not select.select([sys.stdin], [], [], PATIENCE)[0]:
+            return None
+    if not (data := sys.stdin.buffer.read().strip()):
+        return None
+    payload = quickjson.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+    for host in HOSTS.values():
+        if found := host.gauge(payload):
+            return found[0], host.compaction_point(found[1])
+    return 0, 0
+
+
+def _measure(session: str) -> tuple[int, int]:
+    if session.endswith(".jsonl") and os.path.isfile(session):
+        return next(filter(None, (host.context_tokens(session) for host in HOSTS.values())), 0), 0
+    return 0, 0
