@@ -61,3 +61,13 @@ def names_in(folder: str) -> list[str]:
         return [name for name in os.listdir(folder) if name[0] != "."]
     except FileNotFoundError:
         return []
+
+
+def rewrite(path: str, text: str, mode: int = 0o600) -> None:
+    """Replace the text of someone else's file, keeping its line endings and its byte-order mark."""
+    old = b""
+    if os.path.exists(path):
+        with open(path, "rb") as file:
+            old = file.read()
+    text = "\ufeff" * old.startswith(b"\xef\xbb\xbf") + (text.replace("\n", "\r\n") if b"\r\n" in old else text)
+    write_atomic(path, text, mode=mode)

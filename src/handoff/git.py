@@ -4,16 +4,23 @@ import os
 
 from handoff import project
 
+_hung: set[str] = set()  # a hook has time to wait for git once
+
 
 def run(root: str, *arguments: str, timeout: float = 0.8) -> str | None:
     import subprocess
 
+    if root in _hung:
+        return None
     # A repository's own config could name a monitor program, and a status must not take the index lock.
     command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
     try:
         done = subprocess.run(
             command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=True
         )
+    except subprocess.TimeoutExpired:
+        _hung.add(root)
+        return None
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace")

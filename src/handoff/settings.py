@@ -67,3 +67,16 @@ def parse(text: str, name: str) -> Settings:
 def profile() -> str:
     file = path("profile.md")
     return read_text(file).strip() if os.path.isfile(file) else ""
+
+
+class Elsewhere:
+    """Within a `with` block, use another store."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder, self.before = folder, os.environ.get("HANDOFF_HOME", "")
+
+    def __enter__(self) -> None:
+        os.environ["HANDOFF_HOME"] = self.folder
+
+    def __exit__(self, *error: object) -> None:
+        os.environ["HANDOFF_HOME"] = self.before

@@ -46,7 +46,7 @@ class Change(Struct):
 def own_command(*arguments: str) -> list[str]:
     """This installation's command, with no need of PATH.
 
-    Python runs the package's folder: with the tool removed, that gives exit 1 or 127, never the 2 that blocks a prompt.
+    With the tool removed it exits 1 or 127, never 2, which would block a prompt. -S saves a fifth of the start-up.
     """
     parent = os.path.dirname(os.path.dirname(os.path.abspath(handoff.__file__)))
     start = "import sys;sys.path.append(sys.argv.pop(1));from handoff.__main__ import main;main()"
@@ -66,7 +66,9 @@ def is_ours(handler: object) -> bool:
 
 def skill_text(drafts: str = "") -> str:
     text = files("handoff").joinpath("skill/SKILL.md").read_text("utf-8")
-    return text.replace("{drafts}", f"`{drafts}`" if drafts else "the drafts folder that `handoff doctor` shows")
+    return (
+        text.replace("hook gave you.", f"hook gave you, or else to a fresh name in\n   `{drafts}`.") if drafts else text
+    )
 
 
 def hook_groups(setup: Setup, command: str) -> dict[str, dict[str, object]]:
@@ -172,3 +174,24 @@ def _format(settings: dict[str, Any], old: str | None) -> str:
     second = [*(old or "").strip().split("\n"), ""][1]
     indent = second[: len(second) - len(second.lstrip())] or "  "
     return json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+
+
+def difference(change: Change) -> list[str]:
+    """What a change to a settings file adds and removes, in a few lines."""
+
+    def entries(text: str | None) -> dict[str, list[Any]]:
+        settings = _parse(change.path, text)
+        hooks = {event: list(filter(is_ours, _handlers(groups))) for event, groups in settings.get("hooks", {}).items()}
+        return {key: ours for key, ours in hooks.items() if ours} | (
+            {"statusLine": [settings["statusLine"]]} if is_ours(settings.get("statusLine")) else {}
+        )
+
+    old, new = entries(change.old), entries(change.new)
+    added = [key for key in new if new[key] != old.get(key)]
+    commands = dict.fromkeys(new[key][0]["command"] for key in added)
+    removed = [key for key in old if key not in new]
+    return [
+        *[f"+ {', '.join(added)}"] * bool(added),
+        *(f"  runs {command}" for command in commands),
+        *[f"- {', '.join(removed)}"] * bool(removed),
+    ]

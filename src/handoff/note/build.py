@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from handoff import clock
 from handoff.hosts import HOSTS
 from handoff.note import carry, evidence, promoted
+from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
 from handoff.note.text import clip, code, fold, share, terms
 from handoff.session.events import Session
@@ -30,6 +31,7 @@ class Occasion(Struct, kw_only=True):
     parent: Note | None = None
     draft: Note | None = None
     goal: str = ""  # what the user wants the next session to do
+    since: int = 0  # the parent already holds the words of this many of the session's events
     profile: str = ""
     added: list[tuple[str, str]] = field(default_factory=list)  # rules from the command line, with their dates
     retired: list[str] = field(default_factory=list)
@@ -37,7 +39,7 @@ class Occasion(Struct, kw_only=True):
 
 def build(session: Session, occasion: Occasion) -> Note:
     draft, parent, date = occasion.draft or Note(), occasion.parent, session.last_at[:10]
-    note, messages = Note(), carry.spoken(session)
+    note, messages = Note(), carry.spoken(session, occasion.since)
     retirements = [item.text for item in draft.get("Retired")]
     same_work = parent if not any(re.match(r"(?i)\W*all\b\W*\w", line) for line in retirements) else None
     note.add(
@@ -55,16 +57,16 @@ def build(session: Session, occasion: Occasion) -> Note:
     carrier.hear(messages)
     for text, day in occasion.added:
         carrier.add_rule(text, day)
+    goal = next((item.text.removeprefix("… ") for item in carrier.messages if item.line and item.text), "")
     _merge(draft, carrier, date)
     carrier.retire(retirements + occasion.retired)
     if carrier.retired:
-        note.add("State", Item(f"Retired, no longer in force: {'; '.join(carrier.retired)}."))
+        note.add("State", Item(f"{RETIRED}{'; '.join(carrier.retired)}."))
     evidence.observe(note, session, occasion.root, same_work)
     promoted.leave_out(note, occasion.root)
     _frame(note, session, occasion, carrier, [item for item in messages if item.line])
     said = carrier.said_earlier()
     note.add("Said earlier", *(_uncovered(said, draft) if occasion.draft else said))
-    goal = next((item.text for item in messages if item.line), "")
     note.title = clip(draft.title or (same_work.title if same_work else "") or session.title or goal, 60)
     note.opening = [source_line(session, occasion), RECEIVE]
     return note

@@ -16,13 +16,13 @@ MAX_INHERITED = 60_000  # characters of older words that go on travelling
 LESSON = "The agent's own lesson, not the user's rule: "
 
 
-def spoken(session: Session) -> list[Item]:
+def spoken(session: Session, since: int = 0) -> list[Item]:
     """The user's messages in this session."""
     events = [replace(e, text=safe(e.text)) if type(e) is Said else e for e in session.events]
     return [
         message(said.sentences, said.at[:10], clip(said.about, 160).replace("”", '"'), said.channel)
         for said in words.utterances(events)
-        if said.sentences
+        if said.sentences and said.place >= since
     ]
 
 
@@ -177,7 +177,8 @@ class Carrier:
                     excess -= len(sentence.text)
             older = [without(item, gone) for item in older]
         latest = {(item.text, item.about): item for item in reversed(older + self.messages) if item.text}
-        return sorted(reversed(latest.values()), key=lambda item: item.date) if older else list(latest.values())[::-1]
+        ordered = list(latest.values())[::-1]
+        return sorted(ordered, key=lambda item: item.date) if older else ordered
 
     def _new_id(self, section: str) -> str:
         self._last[CARRIED[section]] += 1

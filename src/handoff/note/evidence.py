@@ -40,7 +40,7 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
         + [f"Pull request {clip(link, 120)}" for link in session.links[-2:]],
     }
     for section, lines in found.items():
-        note.sections[section] = [*note.get(section), *(Item(line, "code") for line in lines)]
+        note.sections[section] = [*note.get(section), *(Item(line, "code") for line in dict.fromkeys(lines))]
 
 
 def describe(check: Check) -> str:

@@ -95,7 +95,7 @@ def parse(text: str) -> Note:
             date, item = bare[3:-1], None
         elif bare != LEADS.get(section):
             bullet = None if inside else re.match(r"(?:[-*+•]|\d{1,3}[.)])\s+", bare)
-            if item is None or not (inside or bare.startswith("```")) and (bullet or blank or heading):
+            if item is None or (not (inside or bare.startswith("```")) and (bullet or blank or heading)):
                 item = Item("", date=date, line=number)
                 note.add(section, item)
                 body[number] = [f"{heading}:" if heading else bare[bullet.end() if bullet else 0 :]]

@@ -83,9 +83,17 @@ def awaited(turn: list[Event]) -> Asked | Plan | None:
         return Asked(asked[0].at, " ".join(a.text for a in asked), [option for a in asked for option in a.options])
     for reply in reversed(closing_replies(turn)):
         lines = [line.strip() for line in reply.text[-1500:].split("\n") if line.strip()]
-        options = []
+        options: list[str] = []
         while lines and re.match(r"[-*] |\(?\w[.)] ", lines[-1]) and "?" not in lines[-1]:
             options.insert(0, lines.pop().removeprefix("- ").removeprefix("* "))
         if lines and re.search(r"[?？][*_)\"]*(?:\s|$)", lines[-1]):
             return Asked(reply.at, lines[-1], options)
     return None
+
+
+def ends_at_plan(events: list[Event]) -> bool:
+    """Whether the session stops at a plan that the user neither refused nor stayed to discuss."""
+    last = next(
+        (event for event in reversed(events) if isinstance(event, Plan | Call | Reply | Said | Interrupted)), None
+    )
+    return isinstance(last, Plan) and last.state == "proposed"

@@ -32,6 +32,9 @@ class Stored:
     terminal = 0
     draft = ""  # the name of the draft file
     events = 0  # how many events the session had
+    overtaken = False  # much work followed it in its session, so it is only offered
+    planned = False  # its session was cleared by the approval of a plan
+    refreshed = False  # brought up to the end of its session
     fitted = ""  # the note within the delivery budget, where that is not the whole
 
     def __init__(self, root: str, shelf: Shelf, file: str) -> None:
@@ -83,9 +86,9 @@ def folder(root: str, *parts: str) -> str:
     return settings.path("projects", project.digest(root), *parts)
 
 
-def new(root: str) -> Stored:
+def new(root: str, when: float = 0) -> Stored:
     """A place for a note, with its id. Names sort by time."""
-    return Stored(root, "waiting", f"{int(time.time() * 1000):013}-{os.urandom(4).hex()}.md")
+    return Stored(root, "waiting", f"{round((when or time.time()) * 1000):013}-{os.urandom(4).hex()}.md")
 
 
 def write(stored: Stored, text: str) -> None:

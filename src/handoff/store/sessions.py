@@ -18,12 +18,14 @@ class Record:
     terminal = 0
     fresh = False  # it began empty and has had no human prompt yet, so a note may be delivered to it
     before = ""  # the session that this terminal cleared
-    ended = False
+    ended = ""  # how, as `Hook.cause` gives it
     received = ""  # the file of the note that it inherits from
+    received_at = 0.0
     offer_prompts = 0  # for how many more prompts the offer stands
+    headless = False
     paste = False  # the next save goes to the screen and not to the store
     goal = ""
-    mending = False  # the writer has had its one round of findings
+    mending = False  # the writer has had its one round of findings in this turn
     window = 0
 
     def __init__(self, id: str) -> None:

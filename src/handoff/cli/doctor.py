@@ -1,0 +1,126 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+import click
+
+from handoff import clock, files, settings
+from handoff.cli.install import found_hosts
+from handoff.cli.terminal import json_option, print_json
+from handoff.errors import HandoffError
+from handoff.hosts import HOSTS, setup
+from handoff.note.text import clip, counted
+from handoff.store import lookup, notes
+
+Result = tuple[str, str, str]  # "ok", "warning" or "error"; what was found; the cure
+LONG_INSTRUCTIONS = 200
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Test the set-up, run the installed hook for real, and name the cure for what is wrong."""
+    results = [*_store(), *_hosts(), *_project(lookup.here())]
+    if as_json:
+        print_json({"findings": [dict(zip(("level", "message", "cure"), result, strict=True)) for result in results]})
+    for level, message, cure in () if as_json else results:
+        colour = {"ok": "green", "warning": "yellow", "error": "red"}[level]
+        click.echo(f"{click.style(f'{level:8}', fg=colour)}{message}" + f"\n        {cure}" * bool(cure))
+    sys.exit(any(level == "error" for level, _, _ in results))
+
+
+def _store() -> Iterator[Result]:
+    try:
+        files.write_atomic(settings.path("drafts", ".probe"), "")
+        files.remove(settings.path("drafts", ".probe"))
+    except OSError as error:
+        yield "error", f"The store {settings.home()} is not usable: {error.strerror}.", "Mend it, or set HANDOFF_HOME."
+        return
+    yield "ok", f"The store is {settings.home()}.", ""
+    try:
+        settings.load()
+        if not settings.profile():
+            yield "warning", "Your profile is empty, so notes do not say who you are.", "Run `handoff profile`."
+    except HandoffError as error:
+        yield "error", str(error), "Mend or delete the file."
+    if os.path.exists(log := settings.path("hooks.log")):
+        week = clock.stamp(time.time() - 7 * clock.DAY)
+        if recent := [line for line in files.read_text(log).splitlines() if line > week]:
+            yield (
+                "warning",
+                f"{counted(len(recent), 'hook failure')} this week; the last: {recent[-1]}",
+                f"See {log}; delete it once mended.",
+            )
+
+
+def _hosts() -> Iterator[Result]:
+    names = found_hosts()
+    if not names:
+        yield "error", "No agent was found.", "Install one, then run `handoff install`."
+    places = {name: HOSTS[name].setup() for name in names}
+    any_set_up = any(os.path.exists(place.skill) for place in places.values())
+    for name, place in places.items():
+        title, cure = HOSTS[name].title, f"Run `handoff install --host {name}`."
+        try:
+            drafts = settings.path("drafts") if HOSTS[name].draft_route == "file" else ""
+            due = [change for change in setup.installation(name, place, drafts) if change.old != change.new]
+            hooks, current = setup.installed_hooks(place), setup.current_settings(place)
+        except HandoffError as error:
+            yield "error", str(error), cure
+            continue
+        if not hooks and not (place.plugin and os.path.exists(place.hooks_file)):
+            yield "warning" if any_set_up else "error", f"{title} has no handoff hooks in {place.hooks_file}.", cure
+            continue
+        line = next(iter(hooks.values()), "") or setup.shell_line(setup.own_command("hook", name))
+        if failure := _probe(line, place):
+            yield "error", f"{title}'s hook does not work: {failure}", cure
+        elif due:
+            yield "error", f"{title}: {due[0].path} is incomplete or from another installation.", cure
+        elif current.get("disableAllHooks"):
+            yield "error", f"{title} has all hooks turned off.", f"Remove disableAllHooks from {place.hooks_file}."
+        else:
+            yield "ok", f"{title}'s hook ran and answered.", place.advice
+
+
+def _probe(line: str, place: setup.Setup) -> str:
+    """Run the command as the host would, on a store of its own in which a note waits. "" if it tells of the note."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = os.path.realpath(folder)
+        env = {key: os.environ[key] for key in ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT") if key in os.environ}
+        with settings.Elsewhere(os.path.join(root, "store")):
+            stored, env["HANDOFF_HOME"] = notes.new(root), settings.home()
+            stored.kind = "saved"
+            notes.write(stored, "")
+        payload = json.dumps(place.probe | {"session_id": "doctor", "cwd": root})
+        try:
+            done = subprocess.run(
+                line, shell=True, input=payload, env=env, capture_output=True, text=True, timeout=10, check=False
+            )
+        except subprocess.TimeoutExpired:
+            return "it gave no answer in 10 seconds."
+    return "" if stored.id in done.stdout else f"exit {done.returncode}, {clip(done.stderr[-300:], 300) or 'no answer'}"
+
+
+def _project(root: str) -> Iterator[Result]:
+    if os.environ.get("HANDOFF_DISABLE", "0") not in ("", "0"):
+        yield "warning", "HANDOFF_DISABLE is set, so every hook is off.", "Unset it."
+    if os.path.exists(notes.folder(root, "off")):
+        yield "warning", "The hooks are off for this project.", "Run `handoff config enabled true`."
+    for name in sorted({host.instructions for host in HOSTS.values()}):
+        if os.path.isfile(path := os.path.join(root, name)):
+            with open(path, "rb") as file:
+                if (length := sum(1 for _ in file)) > LONG_INSTRUCTIONS:
+                    yield (
+                        "warning",
+                        f"{name} has {length} lines, all loaded into every session.",
+                        f"Cut it to {LONG_INSTRUCTIONS}; move the rest into files that it names.",
+                    )
+    for stored in notes.on(root) if os.path.isdir(settings.home()) else ():
+        try:
+            stored.load()
+        except HandoffError as error:
+            yield "warning", str(error), "Its text is still there to read. Mend the line or delete the file."

@@ -1,0 +1,39 @@
+"""The list of commands, each loaded on demand."""
+
+from importlib import import_module
+from keyword import iskeyword
+
+import click
+
+from handoff import __version__
+
+COMMANDS = (
+    "demo", "install", "uninstall", "doctor", "profile", "config", "completion",
+    "brief", "save", "list", "show", "edit", "drop", "restore", "resume", "rules",
+    "check", "status", "readout", "lessons", "recall",
+    "export", "import", "push", "pull",
+)  # fmt: skip
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"handoff.cli.{cmd_name}{'_' * iskeyword(cmd_name)}").command
+        command.name = cmd_name
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__)
+def handoff() -> None:
+    """Carry a coding agent's work into a fresh session.
+
+    Run `handoff install` once. Then say "handoff" to your agent, type /clear, and carry on.
+
+    SESSION is a transcript's path, an id or its prefix, or a name; the default is this project's latest.
+    NOTE is a path, an id or a name. Exit 0 is success, 1 findings, 2 bad usage or unreadable input.
+    """

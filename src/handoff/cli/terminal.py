@@ -1,0 +1,54 @@
+"""What the commands share for talking to a person or a program."""
+
+import json
+import sys
+
+import click
+
+from handoff import files
+from handoff.store import lookup, notes
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _note_ids(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    return [
+        stored.id
+        for stored in notes.on(lookup.here(), "waiting", "lapsed", "delivered")[:50]
+        if stored.id.startswith(start)
+    ]
+
+
+note_argument = click.argument("note", required=False, shell_complete=_note_ids)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def read_input(path: str) -> str:
+    """A text file, or standard input for `-`."""
+    if path == "-":
+        return files.decode(sys.stdin.buffer.read(files.MAX_TEXT + 1), "standard input")
+    return files.read_text(path)
+
+
+def print_diff(name: str, old: str, new: str) -> None:
+    from difflib import unified_diff
+
+    from handoff.note.text import safe
+
+    for line in unified_diff(old.splitlines(), new.splitlines(), name, name, n=1, lineterm=""):
+        click.secho(safe(line), fg={"+": "green", "-": "red"}.get(line[0]))
+
+
+def summary(stored: notes.Stored) -> dict[str, object]:
+    from handoff import clock
+
+    shown = ("id", "title", "name", "kind", "host", "session", "branch", "commit", "parent", "origin", "path")
+    where = {"status": stored.shelf, "created": clock.stamp(stored.created), "project": stored.root}
+    return {key: getattr(stored, key) for key in shown} | where

@@ -1,0 +1,77 @@
+"""The rules of the current line of work, and changes to them from the command line."""
+
+import time
+
+from handoff import clock
+from handoff.delivery import compose, save
+from handoff.errors import HandoffError
+from handoff.note import markdown
+from handoff.note.build import build
+from handoff.note.carry import Carrier
+from handoff.note.model import CARRIED, Item, Note
+from handoff.store import lookup, notes, sessions
+
+
+class Line:
+    """The latest work in a project: a note that waits, or else the session that is under way."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.stored = next(notes.loaded(notes.on(root, "waiting", "lapsed")), None)
+        try:
+            session = lookup.find_session(None, root)
+        except HandoffError:
+            self.stored, session = lookup.find_note(None, root), None
+        if self.stored and (not session or _is_current(self.stored, session.id, clock.seconds_of(session.last_at))):
+            self.note, self.session, self.parent = (
+                markdown.parse(self.stored.text()),
+                self.stored.session,
+                self.stored.parent,
+            )
+        elif session:
+            occasion = compose.occasion_for(session, root, "")
+            self.note, self.session, self.stored = build(session, occasion), session.id, None
+            self.parent = occasion.parent.id if occasion.parent else ""
+        self.host = self.stored.host if self.stored else session.host if session else ""
+
+    def item(self, id: str) -> Item:
+        found = next((item for _, item in self.note.items() if item.id == id.strip("[]").lower()), None)
+        if found is None:
+            raise HandoffError(f"There is no item {id}. `handoff rules` lists the rules.")
+        return found
+
+    def hops(self) -> dict[str, int]:
+        """For each rule's text, how many earlier notes in a row held it."""
+        hops = {rule.text: 0 for rule in self.note.get("Rules")}
+        alive, stored = set(hops), notes.with_id(self.root, self.parent)
+        for _ in range(100):
+            if stored is None or not (alive := alive & {r.text for r in markdown.parse(stored.text()).get("Rules")}):
+                break
+            hops |= {text: hops[text] + 1 for text in alive}
+            stored = notes.with_id(self.root, stored.parent)
+        return hops
+
+    def amend(self, *, add: str = "", retire: str = "") -> None:
+        """The session remembers the change for its later notes, and a waiting note is revised at once."""
+        today = clock.stamp(time.time())[:10]
+        if self.session:
+            record = sessions.find(self.session) or sessions.Record(self.session)
+            record.root, record.headless = record.root or self.root, record.headless or not record.root
+            record.added += [[add, today]] * bool(add)
+            record.retired += [retire] * bool(retire)
+            record.save()
+        carried = Note()
+        carrier = Carrier(carried, self.note)
+        if add:
+            carrier.add_rule(add, today)
+        carrier.retire([retire] * bool(retire))
+        self.note.sections |= {section: carried.get(section) for section in CARRIED}
+        self.store()
+
+    def store(self) -> None:
+        if self.stored:
+            self.stored = save.revise(self.stored, markdown.render(self.note))
+
+
+def _is_current(stored: notes.Stored, session: str, last_active: float) -> bool:
+    return stored.session == session or stored.created >= last_active
