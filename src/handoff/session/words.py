@@ -1,21 +1,25 @@
 """What the user said, sentence by sentence: which are rules, which still matter, which were taken back."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from handoff import MARKER
-from handoff.session.events import Channel, Event, Said
-
-Kind = Literal["rule", "decision", "rejection", "other", "paste"]
+from handoff.session import pastes, prose, replies
+from handoff.session.cues import tags, tokens
+from handoff.session.events import Channel, Event, Reply, Said
+from handoff.session.phrases import is_steering
+from handoff.session.reversal import reversals
+from handoff.session.standing import Kind as Kind
+from handoff.session.standing import kind_of, parts
+from handoff.session.worth import PASTE_WORTH, chance, features, worth
 
 
 class Sentence(Struct, gc=False):
     text: str  # word for word, on one line; for a paste, its most telling lines and a count of the rest
     kind: Kind = "other"
-    worth: float = 0.5  # 0 to 1: how likely a successor needs it
+    worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
 
 
 class Utterance(Struct, gc=False):
@@ -27,22 +31,70 @@ class Utterance(Struct, gc=False):
 
 
 def utterances(events: Iterable[Event]) -> list[Utterance]:
-    """All that the user said, in order, without pasted notes."""
-    return [
-        Utterance(event.at, event.channel, sentences(split_note(event.text)[1], event.channel), event.about, place)
-        for place, event in enumerate(events)
-        if isinstance(event, Said)
-    ]
+    """All that the user said, in order, without pasted notes and prompts that only steer the tool."""
+    found = []
+    known: dict[tuple[str, Channel], tuple[list[Sentence], str]] = {}
+    reply = ""
+    for place, event in enumerate(events):
+        if isinstance(event, Reply):
+            reply = event.text
+        elif isinstance(event, Said):
+            if (key := (event.text, event.channel)) not in known:
+                text = split_note(event.text)[1].strip()
+                steering = event.channel != "answer" and is_steering(text)
+                known[key] = [] if steering else sentences(text, event.channel), text * replies.leans_back(text)
+            said, short = known[key]
+            if said:
+                copies = [Sentence(sentence.text, sentence.kind, sentence.worth) for sentence in said]
+                found.append(Utterance(event.at, event.channel, copies, _about(event, said, short, reply), place))
+            reply = ""
+    return found
+
+
+def _about(event: Said, said: list[Sentence], short: str, reply: str) -> str:
+    if not event.about:
+        return replies.answered(short, reply) if short and reply and event.channel == "prompt" else ""
+    points = said[0].kind == "other" and "pointer" in tags(tokens(said[0].text)[:6])
+    return replies.shorten(event.about) if event.channel == "answer" or short or points else ""
 
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:
-    parts = [part.strip() for part in re.split(r"(?<=[.!?])\s+|\n", text)]
-    return [Sentence(p, "rule" if re.match("(?i)never|always", p) else "other") for p in parts if p]
+    return [
+        Sentence(line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH)
+        for line, kind, found in described(text, channel)
+    ]
+
+
+def described(text: str, channel: Channel) -> Iterator[tuple[str, Kind, dict[str, float]]]:
+    """Each sentence with its kind and the features that its worth rests on. A paste has none."""
+    runs = list(pastes.runs(text))
+    size = sum(len(line) for voice, lines in runs if voice != "machine" for line in lines)
+    context = {"interjected": float(channel in ("denial", "aside", "queued")), "answer": float(channel == "answer")}
+    context.update(long_message=float(size > 600), beside_paste=float(len(runs) > 1))
+    for voice, lines in runs:
+        if voice in ("machine", "gap"):
+            if line := pastes.digest(lines):
+                yield line, "paste", {}
+            continue
+        # A log's own prose often starts on the line that introduces it.
+        doubtful = lines[-1].partition(": ")[2] if len(runs) > 1 else ""
+        for sentence, listed in prose.split(lines):
+            if len(sentence) > 4 * prose.SENTENCE_LIMIT:
+                yield pastes.digest([sentence]), "paste", {}
+                continue
+            for line in parts(sentence) if voice == "typed" else [sentence]:
+                command, _, arguments = line.partition(" ")
+                spoken = arguments if command[0] == "/" and "/" not in command[1:] else line
+                cues = tags(words := tokens(spoken), spoken)
+                kind = kind_of(spoken, words, cues, listed, channel == "denial") if voice == "typed" else "other"
+                if len(doubtful) > 200 and line in doubtful:
+                    kind = "other"
+                yield line, kind, features(line, words, cues, context | {"quoted": float(voice == "quoted")})
 
 
 def reversed_by(texts: list[str]) -> dict[int, int]:
     """Among sentences in the order said: the index of each that was taken back, and of the one that did it."""
-    return {}
+    return reversals(texts)
 
 
 def split_note(text: str) -> tuple[str, str]:
