@@ -2,6 +2,7 @@
 
 import re
 
+from handoff import git
 from handoff.note.model import Note
 from handoff.note.redact import redact
 
@@ -27,6 +28,14 @@ def files(note: Note) -> list[str]:
     text = redact("\n".join(item.text[:4000] for section, item in note.items() if section != "Said earlier"))
     names = [path for path, _ in paths(text)] + re.findall(r"`([^`\n\0]{1,200})`", text)
     return list(dict.fromkeys(names))[:1000]
+
+
+def is_commit(root: str, commit: str) -> bool:
+    return git.run(root, "cat-file", "-e", commit) is not None
+
+
+def committed_since(root: str, at: str) -> bool:
+    return bool(git.run(root, "log", "-1", "--format=%h", f"--since={at[:19]}Z"))
 
 
 def ports(note: Note) -> list[int]:

@@ -24,7 +24,7 @@ def snapshot(note: Note, root: str) -> dict[str, Any]:
     from handoff.checks import cited
 
     branch, commit = git.head(root)
-    files = {}
+    files: dict[str, list[object]] = {}
     for name in cited.files(note):
         path = os.path.join(root, name)
         if len(files) < MAX_FILES and not os.path.isabs(name) and ".." not in name and os.path.isfile(path):
@@ -34,7 +34,7 @@ def snapshot(note: Note, root: str) -> dict[str, Any]:
 
 
 def since(watch: dict[str, Any], root: str) -> list[str]:
-    """A few short lines, the weightiest first. None if nothing has changed."""
+    """A few short lines, the weightiest first. Empty if nothing has changed."""
     states = {name: _state(os.path.join(root, name), *seen) for name, seen in watch.get("files", {}).items()}
     lines = [
         *_history(watch.get("branch") or "", watch.get("commit") or "", root),

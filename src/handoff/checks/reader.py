@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 
 from handoff.errors import HandoffError
 from handoff.files import write_atomic
@@ -47,11 +48,10 @@ def _run(command: list[str], prompt: str, folder: str, env: dict[str, str], time
             output, errors = process.communicate(prompt.encode(errors="replace"), timeout)
         except BaseException:
             # Agent programs are often a wrapper around the real one, which would go on spending tokens.
-            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
-                try:
-                    member.kill()
-                except psutil.Error:
-                    continue
+            with suppress(psutil.Error):
+                for child in psutil.Process(process.pid).children(recursive=True):
+                    child.kill()
+            process.kill()
             raise
     return process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
 

@@ -1,0 +1,101 @@
+"""Cutting a note's prose into clauses, and telling what a clause asserts from what it plans, denies or recalls."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+MAX_SENTENCE = 600  # no pattern ever sees more at once, so none can be slow
+
+QUOTED = (
+    r"`[^`]{1,300}`|\"[^\"]{1,400}\"|“[^”]{1,400}”|「[^」]{1,400}」|(?<!\w)['‘][^'’]{8,300}['’](?!\w)|~~[^~]{1,300}~~"
+)
+RESULT = r"`(?:\d+ (?:pass|fail|issues|errors)|ok`|pass`|all checks passed)"  # output that is quoted as the verdict
+STOP = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s|[;；。]|\s(?:[—–]|--)\s|—|\b(?=(?:but|because|so(?! that| far)|(?:al)?though|now that)\b)"
+PAUSE = r",(?!\d{3})|[()（）、，·]|\band\b|\s[&+/-]\s"
+CONDITION = (
+    r"\b(?:once(?!\s*(?:$|more|again))|if|unless|until|when(?:ever)?|provided|assuming|as (?:soon|long) as|whether"
+    r"|only (?:after|with)|after (?:you|we|that is))\b|たら|れば|如果"
+)
+MODAL = (
+    r"\b(?:should|will|would|must|shall|might|could|may|needs?|needed|ha(?:ve|s) to|ought|going to|ensure|make sure"
+    r"|(?:plan|want|aim|try|trying|intend|about|ready|yet|remains?|left|supposed|meant) to|expect\w*|hope\w*|goal|target:"
+    r"|to-?do|next(?: steps?)?:|so that|to (?:get|make|keep|see|confirm|verify|check|be)|requires?|await\w*|waiting"
+    r"|pending|probably|likely|presumably|assum\w+|unknown|unclear|unsure|unverified|claim(?:s|ed)|criteri\w+)(?!\w)|'ll\b"
+)
+ORDER = (
+    r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?!:| of)|get|make|keep|fix|"
+    r"verify|confirm|check(?!s|:| pass)|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open|finish|investigate"
+    r"|look|find|decide|start|leave|avoid|create|implement|remove|review(?!:))\b(?!-)"
+)
+DENIAL = r"\b(?:not|never|no|nobody|none|nothing|neither|nor|without|cannot|unable|failed to|instead of)\b|n't\b"
+PAST = (
+    r"\b(?:earlier|before|previous(?:ly)?|initially|originally|at (?:first|one point|the (?:start|time|outset))|used to"
+    r"|prior|yesterday|last (?:week|session|time|night)|baseline|already there|first (?:run|attempt)|had been|upstream)\b"
+)
+PLANS = (
+    r"\b(?:goals?|criteria|done when|definition of done|to-?do|plan|remaining|checklist|to verify|before|expected)\b"
+)
+
+
+class Clause(Struct):
+    line: int
+    section: str
+    lead: str  # the heading, or the line ending in a colon, that it stands under; in lower case
+    text: str
+    bare: str  # the text in lower case and at the same offsets, with code and quotations blanked out
+    block: str  # `bare` of its whole bullet or paragraph line
+    planned: bool = False  # an order, a question or a condition governs it
+    conditional: bool = False  # a condition follows it
+    past: bool = False
+    doubted: bool = False  # the note itself says that it is unchecked
+
+    def supposes(self, at: int) -> bool:
+        """Whether what stands at this offset is only planned or wished for."""
+        return self.planned or bool(re.search(f"{MODAL}|{CONDITION}", self.bare[:at]))
+
+    def denies(self, at: int) -> bool:
+        return bool(re.search(DENIAL, self.bare[:at].rpartition(": ")[2] or self.bare[:at]))
+
+    def asserts(self, start: int, end: int) -> bool:
+        """Whether the words between two offsets are stated as a fact. "Pushed: no" is not."""
+        retracted = re.match(
+            r"[^:?]{0,30}[:?][\s:]*(?:no\b|not\b|none|nothing|pending|❌|✗)|\s+no(?:thing)?\b", self.bare[end:]
+        )
+        return not (self.supposes(start) or self.denies(start) or retracted)
+
+
+def clauses(text: str, line: int, section: str, lead: str, doubted: bool) -> Iterator[Clause]:
+    """The clauses of one bullet, table row or wrapped line."""
+    text = re.sub(r"\*\*|(?<!\w)__|__(?!\w|\.\w)", "", text).replace("n’t", "n't").replace("’s", "'s")
+    if text.lstrip().startswith("|"):
+        text = text.strip("| ").replace(" |", ":").replace("|", ":")
+    bare = re.sub(QUOTED, _blanked, text.replace("İ", "I").lower()).replace("\n", " ")
+    todo = bool(re.search(PLANS, lead)) or text.startswith("[ ]")
+    block, counted = bare[: 3 * MAX_SENTENCE], 0
+    for start, end in _pieces(STOP, bare, 0, len(bare)):
+        end = min(end, start + MAX_SENTENCE)
+        planned = (todo and "[x]" not in block[:4]) or bare[start:end].rstrip().endswith("?")
+        past = bool(re.search(PAST, bare[start:end]) or re.search(PAST, lead))
+        parts = list(_pieces(PAUSE, bare, start, end))
+        for place, (first, last) in enumerate(parts):
+            own, rest = bare[first:last], bare[first : parts[min(place + 1, len(parts) - 1)][1]]
+            planned = planned or bool(re.match(ORDER, own))
+            conditional = bool(re.search(CONDITION, own) or re.match(rf"\W*(?:{CONDITION})", rest[len(own) :]))
+            line, counted = line + text.count("\n", counted, first), first
+            yield Clause(line, section, lead, text[first:last], own, block, planned, conditional, past, doubted)
+            planned = planned or bool(
+                re.search(CONDITION, own) or (re.search(MODAL, own) and "and" in rest[len(own) :][:5])
+            )
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return f" {found[0][1:-1]} " if re.match(RESULT, found[0]) else "`" + "_" * (len(found[0]) - 2) + "`"
+
+
+def _pieces(separator: str, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    cuts = [found.span() for found in re.compile(separator).finditer(text, start, end)]
+    for stop, following in [*cuts, (end, end)]:
+        if piece := text[start:stop].lstrip():
+            yield stop - len(piece), stop
+        start = following
