@@ -24,10 +24,15 @@ JOIN = 5
 MESSAGE_OVERHEAD = 6
 RULE_WEIGHT = 4
 STEPS = 200
-PENALTY = 6.0
+PENALTY = 15.0
 # A few hundred labels cannot teach a rare cue, so the fit shrinks towards these instead of towards zero.
-PRIOR = {"binding": 1.2, "wish": 0.6, "should": 0.5, "scope": 0.4, "choose": 0.7, "reject": 0.7, "correct": 0.3,
-         "answer": 1.0, "interjected": 0.4, "quoted": -0.7, "habit": 0.3, "home": 0.5, "opens_task": -0.3}  # fmt: skip
+PRIOR = {
+    **dict.fromkeys(("binding", "answer", "size"), 1.0),
+    **dict.fromkeys(("wish", "should", "choose", "reject", "home", "propose", "opinion"), 0.6),
+    **dict.fromkeys(("scope", "correct", "interjected", "habit", "we", "i", "negation", "only", "reason"), 0.3),
+    **dict.fromkeys(("opens_task", "opens_ask", "asks", "long_message", "beside_paste"), -0.5),
+    **dict.fromkeys(("quoted", "polished", "opens_question", "tiny", "leads_in"), -1.0),
+}
 
 Weights = dict[str, float]
 

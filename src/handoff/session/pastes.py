@@ -123,8 +123,8 @@ def _lines(lines: list[str], voice: Voice) -> Iterator[tuple[Voice, str]]:
     last: Voice = voice
     citing = len(lines) > 2 and any(line.strip().endswith(" Severity") for line in lines[:8])
     cited = False
-    for at, line in enumerate(lines, 1):
-        look, joined = looks[at], looks[at - 1] != "blank"
+    for at in range(1, len(lines) + 1):
+        line, look, joined = lines[at - 1], looks[at], looks[at - 1] != "blank"
         before, after = last == "machine", following[at + 1] == "machine"
         if look == "blank":
             yield last, ""

@@ -7,8 +7,8 @@ from handoff.session.cues import core, tokens
 SENTENCE_LIMIT = 500
 
 _ABBREVIATIONS = frozenset("e.g. i.e. eg. ie. vs. cf. approx. incl. mr. mrs. ms. dr. fig. z.b. bzw. d.h. т.е.".split())
-_RULE_HEADINGS = frozenset("rules conventions guidelines constraints policy policies ルール 规则 規則 규칙 reglas regras "
-                           "règles regeln правила".split())  # fmt: skip
+_RULE_HEADINGS = frozenset("rules conventions guidelines constraints policy policies ルール 规则 規則 "
+                           "규칙 reglas regras règles regeln правила".split())  # fmt: skip
 _HEADING_WORDS = frozenset("a few some my our the here are follow these ground house general hard coding project team "
                            "important standing style code of for this repo two three couple".split())  # fmt: skip
 _OPEN_ENDS = frozenset("dont not never always avoid ever must".split())

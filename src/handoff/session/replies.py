@@ -8,7 +8,8 @@ ABOUT_LIMIT = 140
 
 _VERDICTS = frozenset(
     "yes yeah yep yup y ok okay sure no nope nah n agreed correct exactly right both neither lgtm approved proceed "
-    "sounds go si sí sim oui non ja nein да нет はい いいえ うん お願いします 好 好的 是 是的 可以 对 行 不 不用 네 응 아니".split()
+    "sounds go si sí sim oui non ja nein да нет "
+    "はい いいえ うん お願いします 好 好的 是 是的 可以 对 行 不 不用 네 응 아니".split()
 )
 _POINTERS = frozenset("it that this them those these so both all".split())
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}

@@ -2,6 +2,8 @@
 
 from handoff.session.cues import core, opening, tags, tokens
 
+_Stance = tuple[set[str], set[str], set[str]]
+
 _HINTS = ("instead", "forget", "drop", "scrap", "ditch", " now", "anymore", "any more", "longer", "mind", "ignore",
           "actually", "switch", "lift", "disregard", "scratch", "going forward", "rather", "after all")  # fmt: skip
 _CHANGE = ("changed my mind", "change of plan", "change in plan", "on second thought", "scratch that", "after all",
@@ -23,18 +25,13 @@ def reversals(texts: list[str]) -> dict[int, int]:
     wanted = {word for found in claims.values() for topic, _, _ in found for word in topic}
     if not wanted:
         return {}
-    stances: dict[str, tuple[set[str], set[str], set[str]]] = {}
+    stances: dict[str, _Stance] = {}
     holders: dict[str, list[int]] = {word: [] for word in wanted}
     taken: dict[int, int] = {}
     for at, text in enumerate(texts):
         for topic, forbidden, spare in claims[text]:
             for earlier in min((holders[word] for word in topic), key=len)[-50:]:
-                wants, forbids, everything = stances[texts[earlier]]
-                side = everything if forbidden is None else forbids if forbidden else wants
-                # Lifting part of a rule leaves the rest standing, so the topic must be most of it.
-                if topic <= side and len(side - topic - spare) <= (1 if forbidden else 2) + len(topic) // 2 * (
-                    not forbidden
-                ):
+                if _withdraws(topic, forbidden, spare, texts[earlier], stances[texts[earlier]]):
                     taken.setdefault(earlier, at)
         if text not in stances:
             lowered = text.lower()
@@ -42,6 +39,16 @@ def reversals(texts: list[str]) -> dict[int, int]:
         for word in stances[text][2] & wanted:
             holders[word].append(at)
     return taken
+
+
+def _withdraws(topic: set[str], forbidden: bool | None, spare: set[str], text: str, stance: _Stance) -> bool:
+    wants, forbids, everything = stance
+    side = everything if forbidden is None else forbids if forbidden else wants
+    # Lifting part of a rule leaves the rest standing, so the topic must be most of it.
+    if not topic <= side or len(side - topic - spare) > (1 if forbidden else 2 + len(topic) // 2):
+        return False
+    # Leave to push is not leave to force push: a permission must name the forbidden act itself.
+    return not forbidden or next((stem for stem in map(_stem, tokens(text)) if stem in side), "") in topic
 
 
 def _claims(text: str) -> list[tuple[set[str], bool | None, set[str]]]:
@@ -87,7 +94,7 @@ def _claims(text: str) -> list[tuple[set[str], bool | None, set[str]]]:
     return [(topic, forbidden, _topic(whole)) for topic, forbidden in found if topic]
 
 
-def _stance(text: str) -> tuple[set[str], set[str], set[str]]:
+def _stance(text: str) -> _Stance:
     """The words of what a sentence is for, of what it is against, and both. A reversal is for none of its topic."""
     wants: set[str] = set()
     forbids: set[str] = set()

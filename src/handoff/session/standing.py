@@ -18,6 +18,7 @@ _GUARDED = frozenset(
 _PARTICULAR = frozenset("the this that these those it its i im you we he she they there a an my your here what".split())
 _SINGULARS = frozenset("code text documentation data logic config configuration output copy money state work".split())
 _NOUNS = frozenset("repo repository project codebase team monorepo session machine".split())
+_CHOOSERS = frozenset("lets we well were i ive weve go going stick decision vamos usaremos on wir будем".split())
 _PREFACES = ("one more thing", "by the way", "for the record", "as i said", "i told you to", "i want you to",
              "i need you to", "id like you to", "you should", "you need to", "you have to", "make sure to",
              "make sure you", "be sure to", "try to", "lets", "por favor", "can you", "could you")  # fmt: skip
@@ -29,9 +30,9 @@ def kind_of(text: str, words: list[str], cues: set[str], listed: bool = False, r
     if len(text) > 520 or not words or text.endswith((":", "：")) or "once" in cues or "hedge" in cues:
         return "other"
     start = core(words[words[0].isdigit() :]) or words
-    if text.rstrip(")*!. ").endswith(("?", "？")) or "question" in opening(start):
-        if not ("ask" in opening(start) and ("henceforth" in cues or {"always", "never"} & set(start[2:4]))):
-            return "other"
+    asks = text.rstrip(")*!. ").endswith(("?", "？")) or "question" in opening(start)
+    if asks and not ("ask" in opening(start) and ("henceforth" in cues or {"always", "never"} & set(start[2:4]))):
+        return "other"
     if listed:
         return "rule"
     if unspaced(text):
@@ -72,8 +73,7 @@ def _role(text: str, position: int) -> str:
 def _names_something(words: list[str], tag: str) -> bool:
     """A choice must say what was chosen: "go with option 2" means nothing to the next reader."""
     at = next((at for at in range(len(words)) if tag in opening(words, at)), 0)
-    if tag == "choose" and (at > 2 or not {"lets", "we", "well", "were", "i", "ive", "weve", "go", "going", "stick",
-                                           "decision", "vamos", "usaremos", "on", "wir", "будем"} & set(words[:1])):  # fmt: skip
+    if tag == "choose" and (at > 2 or words[0] not in _CHOOSERS):
         return False
     vague = {"option", "options", "first", "second", "third", "last", "former", "latter", "your", "one", "a", "b", "c"}
     near = words[at + 1 : at + 5] if tag == "choose" else words[:2]
@@ -123,10 +123,8 @@ def _is_rule(text: str, start: list[str], cues: set[str], refusing: bool) -> boo
     # "When you change the schema, add a migration."
     habitual = start[0] in ("whenever", "before", "after", "when") and len(clauses) > 1 and len(start) > 4
     if habitual and (start[0] == "whenever" or start[1].endswith("ing") or start[1] in ("every", "each", "any", "you")):
-        finite = {"done", "finish", "finished", "finishing", "that", "this", "it", "are", "the"} & set(start[:4])
-        return (not finite or "the" in finite == {"the"} and start[1] == "you") and any(
-            {"task", "habit", "dont", "never"} & set(opening(clause)) for clause in clauses[1:2]
-        )
+        finite = {"done", "finish", "finished", "finishing", "that", "this", "it", "are"} & set(start[:4])
+        return not finite and any({"task", "habit", "dont", "never"} & set(opening(clause)) for clause in clauses[1:2])
     return False
 
 
@@ -175,7 +173,7 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
     if "habit" in lead and first not in ("check", "tell"):
         if first in ("answer", "respond", "reply", "speak", "talk") and "in" in words[1:4]:
             return "the" not in words
-        wide = {"before", "after", "whenever", "time", "default"} & set(words) if first == "run" else "the" != words[1]
+        wide = {"before", "after", "whenever", "time", "default"} & set(words) if first == "run" else words[1] != "the"
         if "scope" in cues and wide:
             return True
     if "trouble" in cues:
@@ -197,13 +195,14 @@ def _states_policy(words: list[str], cues: set[str]) -> bool:
             guessed = " ".join(words[at + 1 : at + 3]) in ("have been", "be a", "be something", "be the", "be some")
             return not guessed and first not in ("i", "there", "something") and "if" not in opening(words)
         plural = (subject.endswith("s") and not subject.endswith("ss")) or subject in _SINGULARS
+        plural = plural or words[at] in ("belong", "belongs")
         outcome = {"now", "pass", "work", "already", "fixed", "fixing", "updating", "updated"} & set(words)
         return (universal or (bare and plural and at < 4)) and not outcome and _PARTICULAR.isdisjoint(words[:at])
     if not (bare or universal) or {"i", "negation"} <= cues:
         return False
-    verb = next((word for word in words[1:5] if word in ("are", "is", "use", "uses", "get")), "")
-    if verb:
-        wide = {"everywhere", "throughout"} & set(words) or not _NOUNS.isdisjoint(words) and "scope" in cues
+    stated = not {"are", "is", "use", "uses", "get"}.isdisjoint(words[1:5])
+    if stated:
+        wide = {"everywhere", "throughout"} & set(words) or (not _NOUNS.isdisjoint(words) and "scope" in cues)
         stored = {"stored", "written", "named", "kept", "formatted", "prefixed"} & set(words)
         return bool(wide or (stored and (universal or {"always", "never", "only"} & set(words))))
     return "scope" in cues and words[-1] in ("please", "pls", "only") and "state" not in cues
