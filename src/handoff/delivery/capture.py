@@ -138,8 +138,9 @@ def _refresh(old: Stored, session: Session) -> None:
             if name not in CARRIED
         }
         cause = (
-            f"the agent wrote its part at {clock.minute(clock.stamp(old.created))}, before {counted(prompts, 'more prompt')} "
-            f"and {counted(calls, 'tool call')}; the user's words and the observed facts are up to the session's end"
+            f"the agent wrote its part at {clock.minute(clock.stamp(old.created))}, "
+            f"before {counted(prompts, 'more prompt')} and {counted(calls, 'tool call')}; "
+            "the user's words and the observed facts are up to the session's end"
         )
         draft = Note(parent.title, [], written)
         occasion = Occasion(

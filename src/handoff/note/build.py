@@ -19,6 +19,7 @@ RECEIVE = (
     "five lines and ask what has changed. The user's newest words outrank this note. "
     "`handoff recall WORDS`, if installed, searches the earlier sessions."
 )
+LONGEST_GOAL = 700
 PREVIOUS = "The previous note's next step, which may be done by now: "
 
 

@@ -12,12 +12,13 @@ from handoff.session.runs import Check, changes_files, last_checks
 
 UNTOUCHED, EDITED = "Nothing edited since.", "Files were edited since."
 EARLIER = " (earlier session)"
+WAITING = "Waiting for the user's answer to the agent's"
 LAST_REPLY = "The agent's last reply, unchecked: "
 
 
 def observe(note: Note, session: Session, root: str, parent: Note | None) -> None:
     checks, events = last_checks(session), session.events
-    shown = [c for c in checks if c.outcome == "failed"][-5:] + [c for c in checks if c.outcome != "failed"][-4:]
+    shown = [c for c in checks if c.outcome == "failed"][-5:] + [c for c in checks if c.outcome != "failed"][-3:]
     shown.sort(key=lambda check: check.place)
     state = [*_earlier_checks(parent, session, checks), *map(describe, shown), *_git_state(session, root)]
     if (plan := progress.approved_plan(events)) and plan.text:
@@ -34,7 +35,7 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
         "Approval": refusals or ["This note grants nothing."] * (not note.get("Approval")),
         "State": state,
         "Running": [*_earlier_jobs(parent, session), *_jobs(session)],
-        "Recheck": [code(check.command) for check in stale[-3:] if len(check.command) < 160]
+        "Recheck": [code(check.command) for check in stale[-2:] if len(check.command) < 160]
         * (not note.get("Recheck")),
         "Files and links": [f"Edited, newest first: {_some(files, 10)}"] * bool(files)
         + [f"Pull request {clip(link, 120)}" for link in session.links[-2:]],
@@ -61,14 +62,14 @@ def describe(check: Check) -> str:
 
 def last_reply(session: Session) -> list[Item]:
     replies = progress.closing_replies(progress.last_turn(session.events))
-    return [Item(LAST_REPLY + clip(replies[-1].text.replace("**", ""), 450))] if replies else []
+    return [Item(LAST_REPLY + clip(re.sub(r"(?m)^#+ |\*\*", "", replies[-1].text[:5000]), 450))] if replies else []
 
 
 def waiting_for(session: Session) -> str:
     """The next step, if only the user can take it."""
     match progress.awaited(progress.last_turn(session.events)):
         case Plan() as plan:
-            return f"Waiting for the user's answer to the agent's plan. It is NOT approved: {_outline(plan)}"
+            return f"{WAITING} plan. It is NOT approved: {_outline(plan)}"
         case Asked(text=text, options=options):
             choices = f" Options: {_some([clip(option, 100) for option in options], 6, '; ')}" if options else ""
             question = clip(text.replace("**", ""), 400)
@@ -82,7 +83,10 @@ def ending(session: Session) -> str:
     stop = next((event for event in reversed(turn) if isinstance(event, Interrupted)), None)
     replies = progress.closing_replies(turn)
     if replies and not (stop and stop.at > replies[-1].at):
-        return "The agent replied to it (see State), so do not run it again. Say what State shows as failing or open, and ask what comes next."
+        return (
+            "The agent replied to it (see State), so do not run it again. "
+            "Say what State shows as failing or open, and ask what comes next."
+        )
     if stop and not stop.error:
         return "The user interrupted it. Ask whether to go on with it."
     cause = f" by {code(stop.error, 80)}" if stop else ""

@@ -10,7 +10,8 @@ _NAME = r"(?:secret|token|passw(?:or)?d|passphrase|api[_-]?key|(?:access|private
 PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (
         ("private key",),
-        r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----(?:[\w+/=\\:,]{16,}+|\\n|\s|[\w+/=]{1,15}(?=\s*+(?:\\n)?-----END))*+"
+        r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
+        r"(?:[\w+/=\\:,]{16,}+|\\n|\s|[\w+/=]{1,15}(?=\s*+(?:\\n)?-----END))*+"
         r"(?:-----END [A-Z ]{1,50}-----)?)",
         "-----BEGIN PRIVATE KEY-----\nTm90IGEgcmVhbCBrZXkgYXQgYWxs\n-----END PRIVATE KEY-----",
     ),
@@ -39,7 +40,8 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     ),
     (
         ("bearer ", "authorization"),
-        r"(?i)(?:\bbearer |authorization['\"]?: ?['\"]?(?:basic|token) )(?P<secret>(?=[a-z]{0,40}[\d=._])[\w.~+/=-]{10,}+)",
+        r"(?i)(?:\bbearer |authorization['\"]?: ?['\"]?(?:basic|token) )"
+        r"(?P<secret>(?=[a-z]{0,40}[\d=._])[\w.~+/=-]{10,}+)",
         "Authorization: Bearer a1B2a1B2a1B2a1B2",
     ),
     (
@@ -51,7 +53,8 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (
         ("secret", "token", "pass", "key", "credential", "pwd"),
         rf"(?i)(?:{_NAME}(?:[_-]?(?:key|base|value))?|_pass|_pwd|(?-i:_KEY))\\?['\"]?"
-        r"(?P<link> {0,3}[=:：] {0,3}| is:? |は| )\\?(?P<quote>['\"`]?)(?P<secret>(?<=['\"])[^'\"\n]{4,200}+(?=['\"])|[!#-&(-+\--\[\]-_a-~]{4,}+)",
+        r"(?P<link> {0,3}[=:：] {0,3}| is:? |は| )\\?(?P<quote>['\"`]?)"
+        r"(?P<secret>(?<=['\"])[^'\"\n]{4,200}+(?=['\"])|[!#-&(-+\--\[\]-_a-~]{4,}+)",
         "AWS_SECRET_ACCESS_KEY=" + "a1B2" * 10,
     ),
 )

@@ -13,14 +13,16 @@ Outcome = Literal["passed", "failed", "cut short", "unclear"]
 
 MAX_CHECKS = 40
 KILLED = {124, 130, 137, 143}
+NOTHING_RAN = ("no tests ran", "no tests to run", "No tests found", "NO TESTS RAN")
+SILENCE = ("", "(Bash completed with no output)")
 FAILING_NAME = (
     r"(?m)^[ \t]{0,12}(?:(?:FAILED|ERROR) (\S+\.py\S*)|(\S+::\S+) FAILED|--- FAIL: (\S+)|test (\S+) \.\.\. FAILED"
     r"|(?:FAIL|ERROR): (\w+) \(|FAIL  ?(\S+\.[jt]sx?(?: > .+)?)$|[✕×✘] (.+)|not ok \d+ (?:- )?(.+)|rspec (\./\S+))"
 )
 FAILURE = (
-    r"(?m)\b[1-9]\d* (?:fail(?:ed|ing|ures?)|errors?(?! fixed| \(\d+ fixed, 0)|issues?:)(?![a-z])|^FAIL|^panic: |^npm (?:ERR!|error)"
-    r"|^error(?:\[\w+\])?:|error TS\d|BUILD FAIL|^make.{0,6}\*\*\*|ERROR task failed|^\S+\.go:\d+:\d+: |^# fail [1-9]"
-    r"|(?:Failures|Failed|Errors): +[1-9]|command not found|No module named"
+    r"(?m)\b[1-9]\d* (?:fail(?:ed|ing|ures?)|errors?(?! fixed| \(\d+ fixed, 0)|issues?:)(?![a-z])|^FAIL|^panic: "
+    r"|^npm (?:ERR!|error)|^error(?:\[\w+\])?:|error TS\d|BUILD FAIL|^make.{0,6}\*\*\*|ERROR task failed|^# fail [1-9]"
+    r"|^\S+\.go:\d+:\d+: |(?:Failures|Failed|Errors): +[1-9]|command not found|No module named"
 )
 SUCCESS = (
     r"(?m)\b\d+ pass(?:ed|ing)|^ok\s|^(?:OK|PASS)\b|\b0 (?:issues|errors|failures)|test result: ok|All checks passed"
@@ -51,24 +53,31 @@ def last_checks(session: Session) -> list[Check]:
     edited = False
     for place in range(len(session.events) - 1, -1, -1):
         event = session.events[place]
-        if type(event) is Run and event.target not in seen and event.state != "denied":
-            steps = shell.steps(event.target)
-            if not (event.job and event.job not in endings):  # a job that still runs has no result yet
-                seen.add(event.target if steps or edited else "")
-                if (left := [s for s in steps if not any(later.covers(s) for later in settled)]) and len(
-                    checks
-                ) < MAX_CHECKS:
-                    check = _judge(event, steps, place, edited, endings.get(event.job))
-                    if _still_stands(check, left, passed, checks):
-                        checks.append(check)
-                    if check.outcome in ("passed", "failed"):
-                        settled += steps
-                    if check.outcome == "passed":
-                        passed += steps
-        elif type(event) is JobEnded:
+        if type(event) is JobEnded:
             endings[event.id] = event
+        elif type(event) is Run and event.target not in seen and _has_result(event, endings):
+            seen.add(event.target)
+            line = _relative(event.target, session.folder)
+            if left := [step for step in shell.steps(line) if not any(later.covers(step) for later in settled)]:
+                check = _judge(event, line, place, edited, endings.get(event.job))
+                checks += [check] * _still_stands(check, left, passed, checks)
+                settled += check.steps * (check.outcome in ("passed", "failed"))
+                passed += check.steps * (check.outcome == "passed")
+                if check.outcome not in ("passed", "failed"):
+                    seen.remove(event.target)  # an earlier failure of the same command still stands
+                if len(checks) == MAX_CHECKS:
+                    break
         edited = edited or changes_files(event, session)
     return checks[::-1]
+
+
+def _has_result(run: Run, endings: dict[str, JobEnded]) -> bool:
+    return run.state != "denied" and (not run.job or run.job in endings)
+
+
+def _relative(line: str, folder: str) -> str:
+    """So that one command is the same however its paths were spelt."""
+    return line.replace(f"{folder}/", "").replace(f"cd {folder} ", "cd . ") if len(folder) > 1 else line
 
 
 def changes_files(event: Event, session: Session) -> bool:
@@ -95,40 +104,40 @@ def _names(step: shell.Step, test: str) -> bool:
     return step.kind == "test" and bool(step.scope) and test.startswith(step.scope)
 
 
-def _judge(run: Run, steps: tuple[shell.Step, ...], place: int, edited: bool, ending: JobEnded | None) -> Check:
+def _judge(run: Run, line: str, place: int, edited: bool, ending: JobEnded | None) -> Check:
+    steps = shell.steps(line)
     state, code = (ending.state, ending.exit) if ending else (run.state, run.exit)
-    output = "" if ending else run.output
-    output = output if len(output) < 60_000 else f"{output[:10_000]}\n{output[-50_000:]}"
-    if "\x1b" in output:
-        output = re.sub(r"\x1b\[[0-9;]{0,20}m", "", output)
-    output = "\n".join(line for line in output.split("\n") if len(line) < 1000)
+    output = "" if ending else _readable(run.output)
     failure = _last_line(FAILURE, output) if _may_fail(output) else ""
     failing = []
-    if failure or code or any(mark in output for mark in ("FAIL", "not ok", "✕")):
-        names = ("".join(groups).strip() for groups in re.findall(FAILING_NAME, output))
-        failing = list(dict.fromkeys(names))
-    summary = failure or _last_line(SUCCESS, output)
+    if failure or any(mark in output for mark in ("FAIL", "not ok", "✕", "×", "✘")):
+        failing = list(dict.fromkeys("".join(groups).strip() for groups in re.findall(FAILING_NAME, output)))
+    success = _last_line(SUCCESS, output) if output else ""
     # The exit status is the check's own only if nothing runs after it, other than by `&&`.
-    after = run.target.rpartition(steps[-1].text)[2].replace("&&", " ").strip()
-    own = not any(mark in after for mark in "|;\n") or "pipefail" in run.target
+    after = line.rpartition(steps[-1].text)[2].strip()
+    own = not any(mark in after for mark in "|;\n") or "pipefail" in line
+    last_words = output.strip().rpartition("\n")[2].strip("= \t")
     outcome: Outcome
     if state in ("cut", "pending") or code in KILLED:
-        outcome = "cut short"
+        outcome, summary = "cut short", failure or success
+    elif any(mark in last_words for mark in NOTHING_RAN):
+        outcome, summary = "unclear", last_words
     elif own and code == 0 and len(steps) == 1 and not failing:
-        outcome, summary = "passed", _last_line(SUCCESS, output) if failure else summary
-    elif failure or failing or (own and state == "failed"):
-        outcome = "failed"
+        outcome, summary = "passed", success
+    elif failure or failing or (own and state == "failed" and not (success and "&&" in after)):
+        outcome, summary = "failed", failure or last_words
     else:
-        silent = (
-            steps[-1].kind != "test"
-            and "grep" not in after
-            and output.strip() in ("", "(Bash completed with no output)")
-        )
-        outcome = "passed" if summary or (own and state == "done" and code is not None) or silent else "unclear"
-    if outcome == "failed" and not failure:
-        summary = output.strip().rpartition("\n")[2].strip()
+        silent = steps[-1].kind != "test" and "grep" not in after and state == "done" and last_words in SILENCE
+        outcome, summary = "passed" if success or silent or (own and code == 0) else "unclear", success
     command = " && ".join(step.text for step in steps)
     return Check(command, steps, outcome, run.at, place, code, summary, failing, edited)
+
+
+def _readable(output: str) -> str:
+    """Without colours, and without the middle of a huge output or any huge line."""
+    lines = (output if len(output) < 60_000 else f"{output[:10_000]}\n{output[-50_000:]}").split("\n")
+    output = "\n".join(line for line in lines if len(line) < 1000)
+    return re.sub(r"\x1b\[[0-9;]{0,20}m", "", output) if "\x1b" in output else output
 
 
 def _may_fail(output: str) -> bool:
