@@ -24,6 +24,8 @@ Remember to keep Node 18 support.
 alwyas run the linter before committing
 Whenever you change the schema, add a migration.
 Global state is forbidden.
+No emojis in commit messages.
+Leave the vendor folder alone.
 We never deploy on Fridays.
 I don't want you to add docstrings.
 Can you always answer in French?
@@ -53,6 +55,11 @@ The button should be blue.
 Fix the header but don't touch the footer.
 Let's go with option 2.
 keep going
+No changes in the diff.
+You must have missed a file.
+Users should be able to log in.
+we never call the cleanup function
+画面が表示されないです。
 42
 いつもエラーになります。
 为什么总是失败？

@@ -23,7 +23,8 @@ _SPACED = {
     "banned": "banned forbidden prohibited disallowed not_allowed off_limits mandatory non_negotiable not_permitted "
     "a_requirement our_convention our_policy the_convention_is the_rule_is only_i prohibido proibido interdit "
     "interdits verboten запрещено",
-    "home": "belong belongs live_in lives_in go_in goes_in go_under go_into go_through goes_through stay_in stays_in",
+    "home": "belong belongs live_in lives_in go_in goes_in go_under go_into go_through goes_through stay_in stays_in "
+    "stay_out go_to",
     "contrast": "instead_of rather_than not over never instead",
     "limit": "until under below compatible compatibility short small simple concise minimal brief free out_of "
     "in_sync backwards backward separate above atomic",
@@ -85,7 +86,7 @@ _UNSPACED = {
     "order": "ください 下さい こと。 ように。 して。 って。 いて。 えて。 しろ ましょう 请 請 "
     "必须 必須 务必 務必 一定要 都要 要用 使用 都用 一律 统一用 세요 해줘 해라 할_것 십시오 해야 줘.",
     "forbid": "ないで ないこと ないよう 不要用 不要使用 不要再 不要修改 不要改 不要直接 不要自 "
-    "不要提交 不要在 不要添加 不要删 不要动 不准 不许 不得 别用 别再 别动 请勿 切勿 永远不要 绝对不要 지_마 지마 지_말",
+    "不要提交 不要在 不要添加 不要删 不要动 不许 别用 别再 别动 请勿 切勿 永远不要 绝对不要 지_마 지마 지_말",
     "once": "今回 今は まだ とりあえず 一旦 いったん 这次 這次 暂时 暫時 先不 先别 이번 일단 아직",
     "pointer": "それ これを これは あれ 这个 那个 这样 那样 這個 這樣 그거 그렇게 이거",
     "trouble": "エラー 失敗 落ち 动不了 报错 失败 崩溃 出错 오류 에러 실패",
@@ -130,7 +131,9 @@ def tags(words: list[str], text: str = "") -> set[str]:
         elif word in _TAGS:
             found.update(_TAGS[word])
     if unspaced(text):
-        closed = text.replace(" ", "_").rstrip("。.!！") + ("." if text[-1] >= "가" or text[-1] == "." else "。")
+        closed = text.replace("ないです", "ない").replace(" ", "_").rstrip("。.!！") + (
+            "." if text[-1] >= "가" or text[-1] == "." else "。"
+        )
         found.update(tag for tag, phrases in _UNSPACED.items() if any(map(closed.__contains__, phrases.split())))
     return found
 

@@ -36,10 +36,13 @@ _PUNCTUATION = str.maketrans("", "", ".,;:!?'’\"“”()*-`")
 def runs(text: str) -> Iterator[tuple[Voice, list[str]]]:
     """The message as stretches of lines in one voice."""
     text = _without_keys(text)
-    if len(text) <= READ_LIMIT:
+    # Time goes by the sentence, so a message of thousands of them is read less far.
+    crowded = len(text) > READ_LIMIT // 8 and sum(text.count(mark, 0, READ_LIMIT) for mark in ("。", ". ")) > 3000
+    limit = READ_LIMIT // 8 if crowded else READ_LIMIT
+    if len(text) <= limit:
         voiced = list(_voices(text))
     else:
-        head, tail = clip(text, READ_LIMIT // 2), clip(text[: -READ_LIMIT // 2 - 2 : -1], READ_LIMIT // 2)[::-1]
+        head, tail = clip(text, limit // 2), clip(text[: -limit // 2 - 2 : -1], limit // 2)[::-1]
         gap = f"[… {len(text) - len(head) - len(tail):,} characters not read]"
         # The tail may start inside a paste that opened in the gap.
         voiced = [*_voices(head), ("gap", gap), *_voices(tail, "quoted" if _is_open(text[: -len(tail)]) else "typed")]

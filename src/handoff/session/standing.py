@@ -22,6 +22,14 @@ _CHOOSERS = frozenset("lets we well were i ive weve go going stick decision vamo
 _PREFACES = ("one more thing", "by the way", "for the record", "as i said", "i told you to", "i want you to",
              "i need you to", "id like you to", "you should", "you need to", "you have to", "make sure to",
              "make sure you", "be sure to", "try to", "lets", "por favor", "can you", "could you")  # fmt: skip
+_NOT_HENCEFORTH = (
+    "next time i ",
+    "next time it ",
+    "next time the ",
+    "forward with",
+    "future version",
+    "future release",
+)
 _JOINTS = ("; ", ", and ", ", but ", ", then ", ", now ", ", also ", " - ", " — ", " and from now on")
 
 
@@ -50,9 +58,9 @@ def kind_of(text: str, words: list[str], cues: set[str], listed: bool = False, r
 
 def parts(text: str) -> list[str]:
     """A rule and a one-off request that share a sentence, apart. Anything else stays whole."""
-    for joint in _JOINTS:
+    for joint in filter(text.__contains__, _JOINTS):
         left, found, right = text.partition(joint)
-        if found and left.count("`") % 2 == left.count('"') % 2 == 0:
+        if left.count("`") % 2 == left.count('"') % 2 == 0:
             mark = found[0].strip()
             halves = [left + mark, (found[len(mark) :] + right).lstrip(" -—")]
             if {_role(half, at) for at, half in enumerate(halves)} == {"rule", "task"}:
@@ -111,7 +119,8 @@ def _is_rule(text: str, start: list[str], cues: set[str], refusing: bool) -> boo
     clauses = [core(words[words[0].isdigit() :]) for part in text.split(", ") if (words := tokens(part))]
     if "just" in start[2:] and "dont" in opening(start) and ", just" in text:
         return False
-    if _binds(start, cues, refusing):
+    # "No, ..." is a filler, but "No emojis ..." forbids.
+    if _binds(["no", *start] if text[:3].lower() == "no " and _is_noun(start[0]) else start, cues, refusing):
         return True
     lasting = bool(cues & {"never", "henceforth", "scope"})
     for at, clause in enumerate(clauses):
@@ -137,7 +146,8 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
         return False
     first, lead = words[0], opening(words)
     if "henceforth" in cues:
-        return len(words) > 4 and not _dangles(words[-1:] if len(words) < 8 else []) and "trouble" not in cues
+        narrated = any(phrase in f"{line} " for phrase in _NOT_HENCEFORTH)
+        return len(words) > 4 and not (narrated or "trouble" in cues or (len(words) < 8 and _dangles(words[-1:])))
     if "never" in lead or "dont" in lead:
         rest = words[1 + (words[1] == "not" or first == "you") :]
         rest = rest[rest[:1] in (["ever"], ["just"], ["not"]) :]
@@ -154,11 +164,22 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
     if first in ("stop", "quit") and words[1].endswith("ing"):
         return len(words) > 2 and words[1] not in ("everything", "working", "running")
     if first in ("avoid", "prefer") or line.startswith(("only use", "only ever", "no more", "i prefer", "we prefer")):
+        if first == "no":
+            return not {"errors", "warnings", "failures", "issues", "problems", "questions"} & set(words)
         return first != "i" or ("contrast" in cues and "the" not in words[:3])
     if line.startswith(("we never", "we always", "we dont use", "we do not use", "we only use", "i never want",
                         "i dont want you", "i always want", "you must", "i dont want any")):  # fmt: skip
-        return len(words) > 3 and (first != "we" or _is_order(words[2])) and not _dangles(words[3:5])
-    if line.startswith(("ask me before", "ask before", "check with me", "confirm with me", "always ask")):
+        # "We never call the handler" reports a bug, and "you must have missed it" is a guess.
+        reports = words[2:3] == ["have"] or (first == "we" and not _PARTICULAR.isdisjoint(words[3:4]))
+        return len(words) > 3 and (first != "we" or _is_order(words[2])) and not reports and not _dangles(words[3:5])
+    if first == "leave":
+        return words[-1] in ("alone", "untouched") and len(words) > 2
+    if line.startswith(("stay on", "stick to")) and "until" in words:
+        return True
+    if first == "no" and words[1] != "more":
+        where = {"ever", "please", "allowed", "messages", "comments"} & set(words[2:]) or "scope" in cues
+        return bool(where) and not cues & {"trouble", "state", "i"} and not {"task", "habit"} & set(opening(words, 1))
+    if line.startswith(("ask me before", "ask before", "check with me before", "confirm with me", "always ask")):
         return True
     if line.startswith(("use ", "we use ")):
         particular = words[1] in _PARTICULAR or "here" in words
@@ -174,7 +195,7 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
         if first in ("answer", "respond", "reply", "speak", "talk") and "in" in words[1:4]:
             return "the" not in words
         wide = {"before", "after", "whenever", "time", "default"} & set(words) if first == "run" else words[1] != "the"
-        if "scope" in cues and wide:
+        if "scope" in cues and wide and not (first == "write" and "for all" in line):
             return True
     if "trouble" in cues:
         return False
@@ -196,16 +217,19 @@ def _states_policy(words: list[str], cues: set[str]) -> bool:
             return not guessed and first not in ("i", "there", "something") and "if" not in opening(words)
         plural = (subject.endswith("s") and not subject.endswith("ss")) or subject in _SINGULARS
         plural = plural or words[at] in ("belong", "belongs")
-        outcome = {"now", "pass", "work", "already", "fixed", "fixing", "updating", "updated"} & set(words)
+        outcome = {"now", "pass", "work", "already", "fixed", "fixing", "updating", "updated", "able", "see"} & set(
+            words
+        )
         return (universal or (bare and plural and at < 4)) and not outcome and _PARTICULAR.isdisjoint(words[:at])
     if not (bare or universal) or {"i", "negation"} <= cues:
         return False
     stated = not {"are", "is", "use", "uses", "get"}.isdisjoint(words[1:5])
     if stated:
-        wide = {"everywhere", "throughout"} & set(words) or (not _NOUNS.isdisjoint(words) and "scope" in cues)
+        wide = {"everywhere", "throughout"} & set(words[3:]) or (not _NOUNS.isdisjoint(words) and "scope" in cues)
         stored = {"stored", "written", "named", "kept", "formatted", "prefixed"} & set(words)
         return bool(wide or (stored and (universal or {"always", "never", "only"} & set(words))))
-    return "scope" in cues and words[-1] in ("please", "pls", "only") and "state" not in cues
+    fragment = words[-1] in ("please", "pls", "only") or ("contrast" in cues and words[-1] in _NOUNS)
+    return "scope" in cues and fragment and "state" not in cues
 
 
 def _is_order(verb: str) -> bool:
@@ -214,6 +238,10 @@ def _is_order(verb: str) -> bool:
         ("ss", "eed", "bring", "embed", "focus", "ping")
     )
     return not inflected and verb not in _NOT_ORDERS
+
+
+def _is_noun(word: str) -> bool:
+    return word not in _PARTICULAR and (word == "more" or word.endswith("ing") or not opening([word]))
 
 
 def _dangles(words: list[str]) -> bool:
