@@ -23,8 +23,8 @@ class Host(Protocol):
     def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
         """The session, or the part of it between two values of `Session.end`."""
 
-    def sessions(self, root: str) -> list[Found]:
-        """The sessions that ran in this project, subagents left out."""
+    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
+        """The sessions that ran in this project, subagents left out. `known` ones, by source, need no opening."""
 
     def locate(self, prefix: str) -> list[Found]:
         """The sessions of any project whose id starts with `prefix`."""

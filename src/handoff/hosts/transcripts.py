@@ -42,9 +42,10 @@ def file_of(source: str) -> str:
     return path + ".db" if mark else source
 
 
-def project_sessions(root: str) -> list[Found]:
+def project_sessions(root: str, known: dict[str, Found] | None = None) -> list[Found]:
     """Every host's sessions in this project, newest first."""
-    return sorted((found for host in HOSTS.values() for found in host.sessions(root)), key=lambda f: -f.modified)
+    every = (found for host in HOSTS.values() for found in host.sessions(root, known))
+    return sorted(every, key=lambda found: -found.modified)
 
 
 def lines(session: Session, path: str, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, bytes]]:

@@ -50,10 +50,10 @@ class Claude:
 
         return Reader(source).read(start, stop)
 
-    def sessions(self, root: str) -> list[Found]:
+    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.claude.folders import sessions
 
-        return sessions(config_folder(), root)
+        return sessions(config_folder(), root, known or {})
 
     def locate(self, prefix: str) -> list[Found]:
         from handoff.hosts.claude.folders import locate

@@ -10,11 +10,14 @@ from handoff.hosts.transcripts import Found
 from handoff.quickjson import loads
 
 
-def sessions(config: str, root: str) -> list[Found]:
+def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
     prefix = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), root)[:200]
     roots: dict[tuple[str, str], str] = {}
     found = []
     for candidate in _transcripts(config, prefix, ""):
+        if known.get(candidate.source) == candidate:
+            found.append(candidate)
+            continue
         folders = _first_folder(candidate.source), _last_folder(candidate.source)
         if folders not in roots:
             roots[folders] = project.session_root(*folders) if folders[0] else ""

@@ -64,11 +64,12 @@ class Codex:
 
         return Reader(source).read(start, stop)
 
-    def sessions(self, root: str) -> list[Found]:
+    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.codex.records import sessions
         from handoff.hosts.reading import of_project
 
-        return of_project(sessions(home()), root)
+        metas = {source: {"id": found.id, "cwd": root} for source, found in (known or {}).items()}
+        return of_project(sessions(home(), known=metas), root)
 
     def locate(self, prefix: str) -> list[Found]:
         from handoff.hosts.codex.records import sessions
@@ -105,7 +106,8 @@ class Codex:
         return hook
 
     def answer(self, hook: Hook, answer: Answer) -> str:
-        return "" if hook.moment == "end" else as_json(hook, answer)
+        """The start hook waits for the first prompt, so its word of a waiting note would be said twice."""
+        return "" if hook.cause in ("startup", "clear") and not answer.model else as_json(hook, answer)
 
     def setup(self) -> Setup:
         from handoff.hosts.setup import Setup

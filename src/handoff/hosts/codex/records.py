@@ -83,9 +83,10 @@ def rollouts(home: str, pattern: str) -> list[str]:
     return sorted((path for paths in found for path in paths), key=os.path.basename)
 
 
-def sessions(home: str, prefix: str = "") -> Iterator[tuple[Found, str]]:
+def sessions(home: str, prefix: str = "", known: dict[str, Any] | None = None) -> Iterator[tuple[Found, str]]:
     """Each session with its folder. A rewind starts another file under the same id, and the newest one counts."""
-    metas = ((path, first_record(path)) for path in rollouts(home, f"-{glob.escape(prefix)}*"))
+    paths = rollouts(home, f"-{glob.escape(prefix)}*")
+    metas = ((path, (known or {}).get(path) or first_record(path)) for path in paths)
     latest = {str(meta.get("id", "")): (path, meta.get("cwd", "")) for path, meta in metas if not is_subagent(meta)}
     for key, (path, folder) in latest.items():
         if key and key.startswith(prefix):

@@ -48,7 +48,7 @@ class Gemini:
 
         return Reader(source).read(start, stop)
 
-    def sessions(self, root: str) -> list[Found]:
+    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.gemini.chat import sessions
         from handoff.hosts.reading import of_project
 
@@ -86,6 +86,10 @@ class Gemini:
         hook.launch_folder = os.environ.get("GEMINI_PROJECT_DIR", "")
         hook.continued = bool(payload.get("stop_hook_active"))
         hook.cause = payload.get("source") or ""
+        if hook.continued:  # the payload then holds the earlier replies of the turn too
+            hook.text = _last_reply(hook.transcript) or hook.text
+        elif moment == "prompt" and _called_our_skill(hook.transcript):
+            hook.text = f"/handoff {hook.text.removeprefix('Use the skill handoff')}".strip()
         if moment == "end":
             hook.cause = "clear" if payload.get("reason") == "clear" else "exit"
         elif moment != "start":
@@ -135,6 +139,17 @@ def _attended(pid: int, command: list[str]) -> bool:
         return True
     ends = (os.path.realpath(f"/proc/{pid}/fd/{end}") for end in (0, 1) if os.path.isdir(f"/proc/{pid}/fd"))
     return not flags & {"-p", "--prompt"} and all(end.startswith(("/dev/pts/", "/dev/tty")) for end in ends)
+
+
+def _last_reply(chat: str) -> str:
+    content = next(last_records(chat, b'"type":"gemini"'), {}).get("content")
+    return content if isinstance(content, str) else ""
+
+
+def _called_our_skill(chat: str) -> bool:
+    """For "/handoff words" the host loads the skill itself, and then submits only the words."""
+    last = next(last_records(chat, b'{"id":'), {})
+    return last.get("type") == "user" and '<activated_skill name="handoff">' in str(last.get("content"))
 
 
 def _acknowledges(record: dict[str, Any]) -> bool:

@@ -44,7 +44,7 @@ class OpenCode:
 
         return read(source, start, stop)
 
-    def sessions(self, root: str) -> list[Found]:
+    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.opencode.storage import sessions
         from handoff.hosts.reading import of_project
 
