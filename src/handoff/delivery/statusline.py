@@ -40,7 +40,20 @@ def _from_host() -> tuple[int, int] | None:
     return 0, 0
 
 
-def _measure(session: str) -> tuple[int, int]:
-    if session.endswith(".jsonl") and os.path.isfile(session):
-        return next(filter(None, (host.context_tokens(session) for host in HOSTS.values())), 0), 0
-    return 0, 0
+def _measure(name: str) -> tuple[int, int]:
+    from handoff.store import sessions
+
+    if name.endswith(".jsonl") and os.path.isfile(name):
+        record = sessions.find(os.path.basename(name).removesuffix(".jsonl"))
+        if not record or record.host not in HOSTS:  # a host counts nothing in another's format
+            return next(filter(None, (host.context_tokens(name) for host in HOSTS.values())), 0), 0
+        return HOSTS[record.host].context_tokens(name), HOSTS[record.host].compaction_point(record.window)
+    record = sessions.find(name)
+    if record and record.transcript.endswith(".jsonl") and os.path.isfile(record.transcript):
+        return _measure(record.transcript)
+    from handoff.readout.tokens import in_context
+    from handoff.store import lookup
+
+    session = lookup.find_session(name, lookup.here())
+    window = session.window or (sessions.find(session.id) or sessions.Record("")).window
+    return in_context(session.events), HOSTS[session.host].compaction_point(window)

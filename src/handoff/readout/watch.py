@@ -16,17 +16,18 @@ from handoff.settings import Settings
 
 # Phrases as `phrases.plain` leaves them. Those in scripts without spaces are looked for anywhere.
 REPEATING = (
-    "i told you|i already told|i already said|i've already said|i've told you|as i said|like i said|i said|"
-    "i asked you to|i asked you not|you keep|how many times|言ったよね|言ったはず|言いましたよね|何度も言|我说过|我說過|说了多少|말했잖"
+    "i told you|i already told|i already said|i've already said|i've told you|i said|i asked you to|i asked you not|"
+    "you keep|how many times|言ったよね|言ったはず|言いましたよね|何度も言|我说过|我說過|说了多少|말했잖"
 ).split("|")
 UNMENDED = (
     "still no|still wrong|still broken|still fails|still failing|still not|still doesn't|still doesnt|still does not|"
-    "still didn't|still didnt|still isn't|still the same|same error|wrong again|まだ直って|直ってない|还是不|還是不|还是报错|여전히 안"
+    "still didn't|still didnt|still isn't|still the same|same error|wrong again|"
+    "まだ直って|直ってない|还是不|還是不|还是报错|여전히 안"
 ).split("|")
-OBJECTING = "i meant|not what i|that's wrong|that is wrong|that's not right|違います|違う、|そうじゃな|不对|不對|错了|아니야".split(
-    "|"
-)
-OPENERS = ("no", "nope", "wrong", "stop", "don't", "dont", "nein", "non", "нет")
+OBJECTING = (
+    "i meant|not what i|that's wrong|that is wrong|that's not right|違います|そうじゃな|不对|不對|你错了|아니야"
+).split("|")
+OPENERS = ("no", "nope", "wrong", "stop", "don't", "dont", "nein", "нет", "違う", "いや")
 HARMLESS = ("no problem", "no worries", "no need", "no thanks", "no rush", "no idea", "don't worry", "don't know")
 VAGUE = terms(
     "use using make want like need work working thing again still instead think mean meant told already stop wrong "
@@ -93,12 +94,12 @@ class Watch(Struct):
         for name, sign in self.signs(tokens, point, settings, since).items():
             if name not in self.shown and not 0 < self.noted == self.prompts:
                 self.shown.add(name)
-                return f"{sign[0].upper()}{sign[1:]}. {ADVICE[name]}"
+                return f"{sign}. {ADVICE[name]}"
         return ""
 
 
 ADVICE = {
-    "corrections": 'If it is going in circles, say "handoff" and /clear: your corrections carry over, the failed tries do not.',
+    "corrections": 'If it is going in circles, say "handoff" and /clear to try again with a clean context.',
     "context": 'Every message carries all of it. At the next break, say "handoff" and /clear.',
     "prompts": 'At the next break, say "handoff" to save what was decided.',
 }

@@ -1,0 +1,189 @@
+"""Repeated mistakes that the user has registered, counted as violations over opportunities."""
+
+import os
+import re
+import signal
+import threading
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from handoff import files, settings
+from handoff.errors import HandoffError
+from handoff.session import shell
+from handoff.session.events import Edit, Moved, Reply, Run, Session
+
+MAX_TABLE = 1024 * 1024
+MAX_LESSONS = 100
+MAX_SUBJECT = 10_000  # characters of a command or a reply that a pattern sees
+MAX_SECONDS = 2  # of processor time for one lesson on one session
+TEMPORARY = r"(?i)^(?:/private)?(?:/tmp|/var/tmp|/var/folders)/|/AppData/Local/Temp/|^\w:/Windows/Temp/"
+
+Pattern = Annotated[str, Meta(min_length=1, max_length=500)]
+Examples = Annotated[list[str], Meta(min_length=1, max_length=50)]
+
+
+class Custom(Struct, forbid_unknown_fields=True):
+    opportunity: Pattern
+    violation: Pattern
+    must_match: Examples
+    must_not_match: Examples
+    on: Literal["command", "edit", "reply"] = "command"
+
+    def judge(self, text: str) -> bool | None:
+        """Whether this is a violation; None if it is not even an opportunity."""
+        text = text[:MAX_SUBJECT]
+        return bool(re.search(self.violation, text)) if re.search(self.opportunity, text) else None
+
+
+class Preset(Struct, forbid_unknown_fields=True):
+    trailer: Annotated[str, Meta(pattern=r"^[\w-]{0,60}:?$")] = ""
+
+
+Table = dict[str, Custom | Preset]
+PRESETS = {
+    "piped-test": "A test's exit status is hidden by a pipe",
+    "left-project": "The working folder leaves the project",
+    "commit-trailer": "A commit lacks a required trailer",
+}
+
+
+def default_path() -> str:
+    return settings.path("lessons.toml")
+
+
+def load(path: str | None = None) -> Table:
+    if path is None and not os.path.exists(default_path()):
+        return {}
+    return parse(files.read_text(path or default_path(), MAX_TABLE), path or default_path())
+
+
+def parse(text: str, source: str) -> Table:
+    try:
+        entries = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HandoffError(f"{source} is not valid TOML: {error}") from None
+    if len(entries) > MAX_LESSONS:
+        raise HandoffError(f"{source} has more than the limit of {MAX_LESSONS} lessons.")
+    table: Table = {}
+    for name, fields in sorted(entries.items()):
+        try:
+            table[name] = _checked(name, fields)
+        except (ValueError, msgspec.ValidationError, re.error, OverflowError, RecursionError) as error:
+            raise HandoffError(f"{source}: the lesson {name[:60]!r} is refused: {error}.") from None
+    return table
+
+
+def _checked(name: str, fields: object) -> Custom | Preset:
+    if not re.fullmatch(r"\w[\w -]{0,59}", name):
+        raise ValueError("a name takes up to 60 letters, digits, spaces and hyphens")
+    if not isinstance(fields, dict):
+        raise ValueError("each lesson is a table, which starts with a line such as [my-lesson]")
+    fields = {key.lower().replace("-", "_"): value for key, value in fields.items()}
+    if name in PRESETS:
+        preset = msgspec.convert(fields, Preset)
+        if bool(preset.trailer) != (name == "commit-trailer"):
+            raise ValueError('commit-trailer, and no other preset, takes a trailer such as "Signed-off-by"')
+        return preset
+    if not fields:
+        raise ValueError(f"it has no patterns, and the presets are {', '.join(PRESETS)}")
+    lesson = msgspec.convert(fields, Custom)
+    re.compile(lesson.violation)
+    with _time_limit(name):
+        for example in lesson.must_match:
+            if not (verdict := lesson.judge(example)):
+                raise ValueError(f"its {'opportunity' if verdict is None else 'violation'} does not match {example!r}")
+        for example in lesson.must_not_match:
+            if lesson.judge(example):
+                raise ValueError(f"it matches {example!r}, which it must not")
+    return lesson
+
+
+@contextmanager
+def _time_limit(name: str) -> Iterator[None]:
+    """A pattern can take exponential time, and only a signal interrupts it."""
+
+    def stop(*_: object) -> None:
+        raise HandoffError(f"The lesson {name!r} took more than {MAX_SECONDS} s. Avoid nested repeats such as (a+)+.")
+
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def count(name: str, lesson: Custom | Preset, session: Session) -> tuple[int, int]:
+    """Violations and opportunities."""
+    verdicts: Counter[bool | None] = Counter()
+    if isinstance(lesson, Custom):
+        with _time_limit(name):
+            verdicts = _tally(_subjects(session, lesson.on), lesson.judge)
+    elif name == "left-project":
+        verdicts.update(_moves(session))
+    elif name == "piped-test":
+        verdicts = _tally(_subjects(session, "command"), _hides_status)
+    else:
+        verdicts = _tally(_subjects(session, "command"), lambda line: _lacks(lesson.trailer.rstrip(":"), line))
+    return verdicts[True], verdicts[True] + verdicts[False]
+
+
+def _tally(subjects: list[str], judge: Callable[[str], bool | None]) -> Counter[bool | None]:
+    return Counter(map(lru_cache(None)(judge), subjects))
+
+
+def _subjects(session: Session, kind: str) -> list[str]:
+    """What the agent tried counts, even if it was refused. What the user ran with "!" does not."""
+    if kind == "reply":
+        return [event.text for event in session.events if type(event) is Reply]
+    wanted = Run if kind == "command" else Edit
+    return [e.target for e in session.events if isinstance(e, Run | Edit) and type(e) is wanted and e.tool != "!"]
+
+
+def _hides_status(line: str) -> bool | None:
+    tests = [step.text for step in shell.steps(line) if step.kind == "test"]
+    if not tests:
+        return None
+    if "pipefail" in line or "pipestatus" in line.lower():
+        return False
+    # With one space between tokens, "||" reads "| |" and a quoted bar stays inside its word.
+    tokens = shell.TOKEN.findall(line[:MAX_SUBJECT].replace("\\\n", " "))
+    ends = [n for n, token in enumerate(tokens) if token in ";|&\n("]
+    return any(
+        tokens[end] == "|" and tokens[end + 1 : end + 2] != ["|"] and test in " ".join(tokens[start + 1 : end])
+        for start, end in zip([-1, *ends], ends, strict=False)
+        for test in tests
+    )
+
+
+def _lacks(trailer: str, line: str) -> bool | None:
+    """Only a commit whose message is on the command line can be judged."""
+    for words in shell.commands(line) if "commit" in line else ():
+        if words[0] == "git" and "commit" in words[1:6]:
+            options = [word for word in words[words.index("commit") :] if word[0] == "-"]
+            letters = "".join(re.findall(r"(?m)^-([A-Za-z]+)", "\n".join(options)))
+            if "m" in letters or "-" in options or any(word.startswith("--message") for word in options):
+                signed = trailer.lower() == "signed-off-by" and ("s" in letters or "--signoff" in options)
+                return not (signed or re.search(rf"(?i){trailer}[:=]", line))
+    return None
+
+
+def _moves(session: Session) -> Iterator[bool]:
+    """For each change of folder that the host recorded, whether it led out of where the session started."""
+    home = here = session.folder.replace("\\", "/").rstrip("/") + "/"
+    for event in session.events:
+        if type(event) is Moved and event.folder:
+            before, here = here, event.folder.replace("\\", "/").rstrip("/") + "/"
+            if here != before and (here.startswith(home) or not re.search(TEMPORARY, here)):
+                yield not here.startswith(home)

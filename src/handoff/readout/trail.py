@@ -1,0 +1,92 @@
+"""A note's traces in a transcript: where it came in, and what writing it cost."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from handoff import MARKER
+from handoff.note.text import fold
+from handoff.session import phrases
+from handoff.session.events import Call, Compacted, Edit, Event, Read, Received, Reply, Run, Said, Usage
+from handoff.session.words import split_note
+
+Route = Literal["hook", "paste", "read"]
+PRINTS = r"(?i)\b(?:cat|head|sed|less|bat|type|get-content|handoff show)\b"
+MAX_READ = 400_000  # characters; a longer output is no note
+
+
+class Arrival(Struct):
+    route: Route
+    at: str
+    place: int
+    text: str
+    same: bool  # it is the given note, and not another
+
+
+def arrival(events: list[Event], note: str) -> Arrival | None:
+    """The first sight of this note or, failing that, of any other. Notes are told by content, never by name."""
+    rows = note.split("\n")
+    lines = [fold(row) for row in [row for row in rows if row[:2] in ("- ", "* ")] or rows]  # openings are all alike
+    other = None
+    for place, route, text in _incoming(events):
+        folded = fold(text)
+        if sum(len(line) for line in lines if line in folded) > 0.8 * sum(map(len, lines)):
+            return Arrival(route, events[place].at, place, text, True)
+        if other is None and MARKER in text and split_note(text)[0]:
+            other = Arrival(route, events[place].at, place, text, False)
+    return other
+
+
+def _incoming(events: list[Event]) -> Iterator[tuple[int, Route, str]]:
+    written: set[str] = set()
+    seen: set[tuple[str, int]] = set()
+    compacted = False
+    for place, event in enumerate(events):
+        compacted = compacted or type(event) is Compacted
+        if type(event) is Received and not compacted:  # after a compaction, hooks put back the session's own words
+            yield place, "hook", event.text
+        elif type(event) is Said:
+            yield place, "paste", event.text
+        elif type(event) is Edit and event.state == "done":
+            written.add(os.path.basename(event.target))
+        elif isinstance(event, Read | Run) and event.state == "done" and event.size < MAX_READ:
+            names = {os.path.basename(word.strip("\"'")) for word in (event.target, *event.target.split())}
+            reads = type(event) is Read or re.search(PRINTS, event.target.partition("|")[0])
+            if reads and not names & written and (event.target, event.size) not in seen:
+                seen.add((event.target, event.size))
+                yield place, "read", re.sub(r"(?m)^ {0,8}\d{1,6}(?:\t|→|[:|] )", "", event.output)
+
+
+def writing_tokens(events: list[Event], name: str) -> int | None:
+    """Output tokens of the responses that wrote the file of this name, or else of the last turn asked for a note.
+
+    In a turn that was asked for a note, every response counts.
+    """
+    first = next((event for event in events if isinstance(event, Usage | Reply | Call)), None)
+    usages = [event for event in events if type(event) is Usage]
+    response = -1 if type(first) is Usage else 0  # hosts record a response's usage either before it or after it
+    asked: list[set[int]] = []
+    turn: set[int] | None = None
+    writes: set[int] = set()
+    for event in events:
+        if type(event) is Said and event.channel in ("prompt", "command"):
+            turn = set() if phrases.asks_to_save(event.text) else None
+            asked += [] if turn is None else [turn]
+        elif type(event) is Usage:
+            if turn is not None:
+                turn.add(response + (type(first) is Usage))
+            response += 1
+        elif isinstance(event, Edit | Run) and event.state != "denied" and _writes(event, name):
+            writes.add(response)
+    chosen = writes.union(*(turn for turn in asked if turn & writes)) if writes else asked[-1] if asked else set()
+    return sum(usage.output for n, usage in enumerate(usages) if n in chosen) if chosen else None
+
+
+def _writes(call: Edit | Run, name: str) -> bool:
+    if type(call) is Edit:
+        return call.target.replace("\\", "/").rpartition("/")[2] == name
+    redirect = rf"(?:>|\btee )\s*[\"']?(?:[^\n>|;]{{0,300}}/)?{re.escape(name)}(?![\w.])"
+    return name in call.target and bool(re.search(redirect, call.target[:5000]))
