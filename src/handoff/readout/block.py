@@ -134,7 +134,7 @@ def render(readout: Readout) -> str:
     ]
     lines = [
         f"Snapshot: {readout.lines} {readout.unit}, SHA-256 {readout.sha256}, "
-        f"last at {readout.last_timestamp or 'an unknown time'}, tool {readout.tool_hash}, lessons {readout.lessons_hash}",
+        f"last timestamp {readout.last_timestamp or 'none'}, tool {readout.tool_hash}, lessons {readout.lessons_hash}",
         *(["Lessons: violations/opportunities", *rates] if rates else ["Lessons: none registered"]),
         f"Received: {'this' if receipt.this_note else 'another'} note, by {receipt.route}"
         + f", at {receipt.at}" * bool(receipt.at)

@@ -14,6 +14,7 @@ RECENT = 200  # messages compared with one another, which keeps the time linear
 PROPOSAL = (
     r"(?i)\b(?:we could|i could|let's|let me|i'll|i will|i suggest|i recommend|how about|shall i|should i|should we)\b"
 )
+CHECKING_IN = r"(?i)\b(?:me to|shall i|should i|ready to|(?:look|sound)s? (?:right|good))\b"  # asked afresh each time
 NEGATION = r"(?i)\b(?:not|never|no|without|instead|rather|avoid\w*|remov\w+|drop\w*|delet\w+|revert\w*)\b|n['’]t\b"
 
 
@@ -39,8 +40,7 @@ def _asked_again(events: list[Event]) -> str:
             answered, waiting = (answered + waiting)[-RECENT:], []
         elif isinstance(event, Asked | Reply) and event.text.rstrip(" \n*")[-1:] in ("?", "？"):
             question = [part for part in _sentences(event.text) if part][-1]
-            # "Shall I commit?" is asked afresh each time.
-            if len(words := terms(question)) >= 3 and not re.search(r"(?i)\bme to\b|\b(?:shall|should) i\b", question):
+            if len(words := terms(question)) >= 3 and not re.search(CHECKING_IN, question):
                 again = question if any(_alike(words, old) for old in answered) else again
                 waiting.append(words)
     return again and f"the agent asked what you had answered: “{clip(again, 100)}”"

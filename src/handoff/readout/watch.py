@@ -82,7 +82,9 @@ class Watch(Struct):
         found = {}
         times = max((old.times for old in self.corrections if old.prompt > since), default=0)
         if 0 < settings.nudge_corrections <= times:
-            found["corrections"] = f"you have corrected the agent {times} times on one matter"
+            found["corrections"] = (
+                f"you have corrected the agent {'twice' if times == 2 else f'{times} times'} on one matter"
+            )
         if gauge.is_large(tokens, point, settings):
             found["context"] = f"the context holds {gauge.fullness(tokens, point)}"
         if 0 < settings.nudge_prompts <= self.prompts - self.noted:
