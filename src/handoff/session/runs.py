@@ -25,7 +25,7 @@ FAILURE = (
     r"|^\S+\.go:\d+:\d+: |(?:Failures|Failed|Errors): +[1-9]|command not found|No module named"
 )
 SUCCESS = (
-    r"(?m)\b\d+ pass(?:ed|ing)|^ok\s|^(?:OK|PASS)\b|\b0 (?:issues|errors|failures)|test result: ok|All checks passed"
+    r"(?m)\b\d+ pass(?:ed|ing|$)|^ok\s|^(?:OK|PASS)\b|\b0 (?:issues|errors|failures)|test result: ok|All checks passed"
     r"|no issues found|BUILD SUCCESS|built in |[Cc]ompiled successfully|Finished "
 )
 
@@ -113,6 +113,8 @@ def _judge(run: Run, line: str, place: int, edited: bool, ending: JobEnded | Non
     if failure or any(mark in output for mark in ("FAIL", "not ok", "✕", "×", "✘")):
         failing = list(dict.fromkeys("".join(groups).strip() for groups in re.findall(FAILING_NAME, output)))
     success = _last_line(SUCCESS, output) if output else ""
+    if failure.startswith("error:") and len(steps) == 1 and re.search(r"(?m)^ ?0 fail$", output.rpartition(failure)[2]):
+        failure = ""  # the code under test logged it, and the runner's own count comes later
     # The exit status is the check's own only if nothing runs after it, other than by `&&`.
     after = line.rpartition(steps[-1].text)[2].strip()
     own = not any(mark in after for mark in "|;\n") or "pipefail" in line
