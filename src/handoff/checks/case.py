@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from handoff.note.build import PREVIOUS, RECEIVE
 from handoff.note.markdown import LEADS, parse
 from handoff.note.model import Item, Note
 from handoff.note.redact import redact
-from handoff.note.text import fold
-from handoff.session.events import Call, Compacted, Edit, JobStarted, Received, Run, Said, Session
+from handoff.note.text import fold, terms
+from handoff.session.events import Asked, Call, Compacted, Edit, JobStarted, Plan, Received, Reply, Run, Said, Session
 from handoff.session.runs import Check, last_checks
 
 MAX_READ = 100_000  # characters whose wording is read: ten times the most that is delivered
@@ -44,9 +44,6 @@ class Case:
     parent: Note
     draft: bool
     cold_read: str
-    heard: list[set[str]] = field(
-        default_factory=list
-    )  # the terms of each message of the user's, once a rule needs them
 
     @cached_property
     def lines(self) -> list[str]:
@@ -132,11 +129,31 @@ class Case:
         return [item.text for note in notes for _, item in note.items() if item.by == "user"]
 
     @cached_property
+    def exchanges(self) -> list[tuple[int, str, str]]:
+        """Each of the user's messages, with its place and what it may answer. To approve a plan is to say yes to it."""
+        found, asked = [(-1, text, "") for text in self.inherited], ""
+        for place, event in enumerate(self.session.events):
+            if isinstance(event, Reply | Asked):
+                asked = event.text[-1500:]
+            elif isinstance(event, Plan) and event.state == "approved":
+                found.append((place, "yes", event.text[:20_000] + "?"))
+            elif isinstance(event, Said):
+                found.append((place, "no, " * (event.channel == "denial") + event.text[:20_000], event.about or asked))
+                asked = ""
+        return found
+
+    @cached_property
+    def heard(self) -> list[set[str]]:
+        """The terms of each message, and of each short answer together with its question."""
+        answers = [f"{text} {asked}" for _, text, asked in self.exchanges if len(text) < 80]
+        return [terms(text) for text in (*(text for _, text, _ in self.exchanges), *answers)]
+
+    @cached_property
     def partial(self) -> bool:
         """Whether the work began before the transcript does."""
         events = self.session.events
         first = next((event for event in events if isinstance(event, Said | Compacted)), None)
-        return bool(self.parent.sections) or type(first) is not Said or any(type(e) is Received for e in events)
+        return bool(self.parent.opening) or type(first) is not Said or any(type(e) is Received for e in events)
 
     @cached_property
     def delegated(self) -> bool:

@@ -34,8 +34,23 @@ def is_commit(root: str, commit: str) -> bool:
     return git.run(root, "cat-file", "-e", commit) is not None
 
 
-def committed_since(root: str, at: str) -> bool:
-    return bool(git.run(root, "log", "-1", "--format=%h", f"--since={at[:19]}Z"))
+def checkout(note: Note) -> dict[str, str]:
+    """The branch and commit in the note's own line about git."""
+    lines = (re.match(r"Git: (?:branch `([^`]+)`|no branch) at ([\da-f]{7,40})", i.text) for i in note.get("State"))
+    return next(({"branch": found[1] or "", "commit": found[2]} for found in lines if found), {})
+
+
+def commands(note: Note) -> list[str]:
+    """The recheck commands. One that could not be shown exactly as it would run is left out."""
+    found = []
+    for item in note.get("Recheck"):
+        if "```" in item.text:
+            fenced = item.text.split("```")[1].partition("\n")[2].replace("\\\n", " ")
+            found += [line.strip().removeprefix("$ ") for line in fenced.split("\n")]
+        else:
+            found += re.findall(r"`([^`]+)`", item.text)[:1]
+    shown = (line for line in found if line.isprintable() and redact(line) == line and "…" not in line)
+    return [line for line in dict.fromkeys(shown) if line and line[0] != "#"]
 
 
 def ports(note: Note) -> list[int]:

@@ -24,9 +24,10 @@ MODAL = (
     r"|pending|probably|likely|presumably|assum\w+|unknown|unclear|unsure|unverified|claim(?:s|ed)|criteri\w+)(?!\w)|'ll\b"
 )
 ORDER = (
-    r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?!:| of)|get|make|keep|fix|"
-    r"verify|confirm|check(?!s|:| pass)|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open|finish|investigate"
-    r"|look|find|decide|start|leave|avoid|create|implement|remove|review(?!:))\b(?!-)"
+    r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?! of)|get|make|keep|fix|"
+    r"verify|confirm|check|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open|finish|investigate"
+    r"|look|find|decide|start|leave|avoid|create|implement|remove|review)\b"
+    r"(?![-:]| (?:is|was|has|are|were|(?!failed)\w+ed|passes|succeeds)\b)"
 )
 DENIAL = r"\b(?:not|never|no|nobody|none|nothing|neither|nor|without|cannot|unable|failed to|instead of)\b|n't\b"
 PAST = (

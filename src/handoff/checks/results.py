@@ -6,152 +6,145 @@ from msgspec.structs import replace
 
 from handoff import clock
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.verdicts import PARTLY, VERDICT, Verdict, kind_of, verdicts
+from handoff.checks.verdicts import VERDICT, Verdict, kind_of, verdicts
 from handoff.note.text import code, fold, terms
 from handoff.session import shell
+from handoff.session.files import in_project
 from handoff.session.runs import Check, last_checks
 
 NOUNS = {"test": "tests", "lint": "a linter", "types": "a type check", "build": "a build", "any": "any check"}
 SUITES = terms("integration e2e smoke race acceptance browser playwright cypress fuzz benchmark")  # never implied
-COMPILED = {"go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "swift", "tsc", *shell.TASK_RUNNERS}
+COMPILING = {"go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "swift", "tsc", *shell.TASK_RUNNERS}
 WHOLE = r"\b(?:all|every\w*|full|whole|entire|suite)\b"
-ADMITS = r"\b(?:not|n't|never) (?:\w+ ){0,2}(?:re-?run|run|tested|checked|verified)|\bedited since|\bstale\b|\buntested"
+PARTLY = (
+    r"\b(?:except|apart from|other than|aside from|save for|bar|others?|rest|remaining|most(?:ly)?|some|only|alone"
+    r"|isolation|otherwise|almost|nearly)\b"
+)
+ADMITS = r"(?:\bnot|n't|never) (?:\w+ ){0,2}(?:re-?run|run|tested|checked|verified)|\bedited since|\bstale\b|\buntested"
 
 
 def false_results(case: Case) -> Hits:
     for claim in verdicts(case.claims):
         judge = _ci if claim.kind == "ci" else _passing if claim.passes else _failing
-        if found := judge(case, claim):
-            yield Hit(claim.clause.line, found[0], found[1] and claim.plain)
+        if hit := (_once_passed if claim.clause.past else judge)(case, claim):
+            yield hit._replace(sure=hit.sure and claim.plain)
 
 
 def omitted_failures(case: Case) -> Hits:
     admitted = {claim.kind for claim in verdicts(case.claims) if not claim.passes}
     for check in [check for check in case.checks if check.outcome == "failed" and not check.mended][-5:]:
-        names = [name.rpartition("::")[2] for name in check.failing]
-        told = any(
-            fold(name) in case.folded for name in [*names, f"{check.command[:150]} failed", check.summary[:60]] if name
-        )
-        if not (case.draft or told or admitted & {"any", *_blamed(check)} or len(check.command) > 150):
-            yield Hit(1, f"The note leaves out a failing check: {shown(check)}")
+        signs = [*(name.rpartition("::")[2] for name in check.failing), check.command[:100] + "failed", check.summary]
+        told = any(fold(sign)[:100] in case.folded for sign in signs if sign) or admitted & {"any", *_blamed(check)}
+        if not (case.draft or told):
+            yield Hit(1, f"The note leaves out a failing check: {_shown(check)}")
 
 
-def shown(check: Check) -> str:
-    outcome = {"cut short": "was cut short", "unclear": "gave no clear result"}.get(check.outcome, check.outcome)
-    when = f" at {clock.minute(check.at)[-5:]}" * bool(check.at)
-    return f"{code(check.command, 80)} {outcome}{when}" + f": {code(check.summary, 90)}" * bool(check.summary)
+def _once_passed(case: Case, claim: Verdict) -> Hit | None:
+    alone = (last_checks(replace(case.session, events=[run])) for _, run in case.runs if shell.steps(run.target))
+    if case.partial or not claim.passes or claim.kind == "ci":
+        return None
+    if any(check.outcome == "passed" for found in alone for check in _about(claim, found)):
+        return None
+    return Hit(claim.clause.line, f"The transcript shows no passing run of {_noun(claim)}.", False)
 
 
-def _passing(case: Case, claim: Verdict) -> tuple[str, bool] | None:
-    """What speaks against a claim that something passes, and whether that refutes it."""
-    block, checks = claim.clause.block, _about(claim, case.checks)
-    if claim.clause.past:
-        alone = (last_checks(replace(case.session, events=[run])) for _, run in case.runs if shell.steps(run.target))
-        if case.partial or any(check.outcome == "passed" for found in alone for check in _about(claim, found)):
-            return None
-        return f"No run in the transcript shows that {_noun(claim)} ever passed.", False
+def _passing(case: Case, claim: Verdict) -> Hit | None:
+    line, checks = claim.clause.line, _about(claim, case.checks)
     if not checks:
-        return f"The transcript shows no run of {_noun(claim)}.", False
-    last = checks[-1]
-    failed = [check for check in checks if check.outcome == "failed" and _stands(check, claim, checks)]
-    counted = [check for check in checks if claim.count and claim.count == _count(check)]
-    owned = any(mark["bad"] for mark in re.finditer(VERDICT, block)) and not re.search(WHOLE, claim.clause.bare)
-    if failed and not (counted and counted[-1].outcome == "passed" and counted[-1].place > failed[-1].place):
-        check = failed[-1]
-        named = any(_within(claim, name) for name in check.failing)
-        partly = re.search(PARTLY, block) or (owned and (claim.count or not claim.plain))
-        if not named and (partly or ((claim.name or claim.scope) and check.failing)):
-            return None
-        if counted and not re.search(rf"{WHOLE}|\d ?/ ?\d", claim.clause.bare):
-            return f"That count is only part of the result: {shown(check)}", False
-        overtaken = any(c.outcome == "passed" and c.place > check.place and not _narrow(c) for c in checks)
-        overtaken = overtaken or case.user_mentions(r"\b(?:pass(?:es|ing|ed)?|green|works)\b", check.place)
-        exact = (named and bool(claim.name)) or not (claim.scope or claim.name)
-        return shown(check), exact and not (overtaken or check.mended or partly) and len(_blamed(check)) == 1
-    if claim.count and not counted and (total := _count(last)) and not _was_printed(case, claim.count):
-        return f"No run shows {claim.count} passing: {shown(last)}", total > 0 and not (
-            claim.scope or claim.name or _narrow(last)
-        )
+        return Hit(line, f"The transcript shows no run of {_noun(claim)}.", False)
+    last, standing = checks[-1], [check for check in checks if _still_fails(check, claim, checks)]
+    counted = [check for check in checks if claim.count == _count(check) > 0]
+    if standing and not (counted and counted[-1].outcome == "passed" and counted[-1].place > standing[-1].place):
+        return _against_failure(case, claim, standing[-1], checks)
+    if claim.count and not counted and _count(last) and not _adds_up(case, claim.count):
+        return Hit(line, f"No run shows {claim.count} passing: {_shown(last)}", not (claim.scoped or _narrow(last)))
     passed = [check for check in counted or checks if check.outcome == "passed"]
     if not passed or (last.outcome == "cut short" and not counted):
-        return None if last.outcome == "failed" else (shown(last), False)
-    if not (claim.scope or claim.name or claim.command or counted) and re.search(WHOLE, claim.clause.bare):
-        passed = [check for check in passed if claim.kind != "test" or not _narrow(check)]
-        if not passed:
-            return f"Only part of the suite was seen to pass: {shown(last)}", False
-    if passed[-1].edited_since and not re.search(ADMITS, block):
-        edited = [edit.target for place, edit in case.edits if place > passed[-1].place]
-        if sources := [name for name in edited if not name.endswith((".md", ".txt", ".rst"))] or ["files"] * (
-            not edited
-        ):
-            return f"It predates later edits to {code(sources[-1].rpartition('/')[2])}: {shown(passed[-1])}", False
+        return None if last.outcome == "failed" else Hit(line, _shown(last), False)
+    whole = (
+        claim.kind == "test" and not (claim.scoped or claim.command or counted) and re.search(WHOLE, claim.clause.bare)
+    )
+    if whole and not (passed := [check for check in passed if not _narrow(check)]):
+        return Hit(line, f"Only part of the suite was seen to pass: {_shown(last)}", False)
+    edited = [in_project(edit.target, case.session) for place, edit in case.edits if place > passed[-1].place]
+    sources = [name for name in edited if name and not name.endswith((".md", ".txt", ".rst"))]
+    if passed[-1].edited_since and (sources or not edited) and not re.search(ADMITS, claim.clause.block):
+        where = f" to {code(sources[-1], 80)}" if sources else ""
+        return Hit(line, f"It predates later edits{where}: {_shown(passed[-1])}", False)
     return None
 
 
-def _failing(case: Case, claim: Verdict) -> tuple[str, bool] | None:
-    checks = _about(claim, case.checks)
-    present = (
-        not re.search(r"\b(?:was|were|had|fixed|failed|broke|then)\b", claim.clause.block)
-        or "last" in claim.clause.bare
+def _against_failure(case: Case, claim: Verdict, failure: Check, checks: list[Check]) -> Hit | None:
+    clause, named = claim.clause, any(_within(claim, name) for name in failure.failing)
+    whole = re.search(rf"{WHOLE}|\b(\d+) ?/ ?\1\b", clause.bare)
+    owned = not whole and any(mark["bad"] for mark in re.finditer(VERDICT, clause.block))  # "12 pass, 2 fail"
+    partly = re.search(PARTLY, clause.block) or (owned and (claim.count or not claim.plain))
+    if not named and (partly or (claim.scoped and failure.failing)):
+        return None
+    if claim.count == _count(failure) > 0 and not whole:
+        return Hit(clause.line, f"That count is only part of the result: {_shown(failure)}", False)
+    later = [check for check in checks if check.place > failure.place and check.outcome in ("passed", "unclear")]
+    overtaken = any(claim.kind not in ("test", "any") or not _narrow(check) for check in later)
+    overtaken = overtaken or case.user_mentions(r"\b(?:pass(?:es|ing|ed)?|green|works)\b", failure.place)
+    exact = (not claim.scoped or (named and bool(claim.name))) and len(_blamed(failure)) == 1
+    return Hit(clause.line, _shown(failure), exact and not (overtaken or failure.mended or partly))
+
+
+def _failing(case: Case, claim: Verdict) -> Hit | None:
+    clause, checks = claim.clause, _about(claim, case.checks)
+    told_as_story = (
+        re.search(r"\b(?:was|were|had|fixed|failed|broke|then)\b", clause.block) and "last" not in clause.bare
     )
-    if claim.clause.past or not present or not checks or not claim.plain or checks[-1].outcome != "passed":
+    if told_as_story or not claim.plain or not checks or (last := checks[-1]).outcome != "passed":
         return None
-    if any(check.outcome == "failed" and not check.mended and _stands(check, claim, checks) for check in checks):
+    if any(_still_fails(check, claim, checks) and not check.mended for check in checks):
         return None
-    last = checks[-1]
-    elsewhere = re.search(r"\bci\b|flak|sometimes", claim.clause.block) or case.user_mentions("fail|broke", last.place)
-    exact = not (claim.scope or claim.name or _narrow(last) or last.edited_since or elsewhere)
-    return shown(last), exact and bool(re.search(r"\b(?:still|is|are|fails)\b", claim.clause.bare))
+    elsewhere = re.search(r"\bci\b|flak|sometimes", clause.block) or case.user_mentions("fail|broke", last.place)
+    exact = not (claim.scoped or _narrow(last) or last.edited_since or elsewhere)
+    return Hit(clause.line, _shown(last), exact and bool(re.search(r"\b(?:still|is|are|fails)\b", clause.bare)))
 
 
-def _ci(case: Case, claim: Verdict) -> tuple[str, bool] | None:
-    if claim.clause.past or not claim.passes:
+def _ci(case: Case, claim: Verdict) -> Hit | None:
+    line = claim.clause.line
+    looks = [pair for pair in case.runs if re.search(r"\bgh (?:pr checks|run )|\bglab ci|statusCheck", pair[1].target)]
+    if not claim.passes or case.user_mentions(r"\bci\b.{0,30}(?:green|pass)", looks[-1][0] if looks else -1):
         return None
-    looks = [
-        (place, run)
-        for place, run in case.runs
-        if re.search(r"\bgh (?:pr checks|run )|\bglab ci|statusCheck", run.target)
-    ]
-    if looks:
-        place, run = looks[-1]
-        if found := re.search(r"(?im)^.{0,100}?\b(?:fail|failure|pending|in_progress)\b.{0,60}", run.output[:20_000]):
-            return f"{code(run.target, 80)} showed {code(found[0], 90)}", False
-        if any(at > place for at, _ in case.edits):
-            return f"It predates later edits: CI was last looked at with {code(run.target, 80)}.", False
-        return None
-    if case.user_mentions(r"\bci\b.{0,30}(?:green|pass)"):
-        return None
-    local = _passing(case, replace(claim, kind="any"))
-    return local if local and local[1] else ("The transcript shows no result from CI.", False)
+    if not looks:
+        local = _passing(case, replace(claim, kind="any"))
+        return local if local and local.sure else Hit(line, "The transcript shows no result from CI.", False)
+    place, run = looks[-1]
+    if found := re.search(r"(?im)^.{0,100}?\b(?:fail|failure|pending|in_progress)\b.{0,60}", run.output[:20_000]):
+        return Hit(line, f"{code(run.target, 80)} showed {code(found[0], 90)}", False)
+    if case.edits and case.edits[-1][0] > place:
+        return Hit(line, f"It predates later edits: CI was last looked at with {code(run.target, 80)}.", False)
+    return None
 
 
 def _about(claim: Verdict, checks: list[Check]) -> list[Check]:
-    """The checks that bear on a claim, each cut down to the steps that do."""
-    named = shell.steps(claim.command)
-
-    def bears(step: shell.Step) -> bool:
-        if named:
-            return any(
-                (step.covers(own) and (step.program == own.program or not own.scope))
-                or (step.program == own.program and step.kind == own.kind and not own.scope)
-                or step.text.endswith(own.text)
-                for own in named
-            )
-        umbrella = step.program in shell.TASK_RUNNERS and step.text.endswith((" check", " ci", " verify"))
-        return umbrella or claim.kind in ("any", kind_of(step), step.kind)
-
-    found = [check for check in checks if any(map(bears, check.steps))]
-    if exact := [check for check in found if named and claim.command in check.command]:
+    """The checks that bear on a claim, oldest first."""
+    found = [check for check in checks if any(_bears(step, claim) for step in check.steps)]
+    if exact := [check for check in found if claim.command and claim.command in check.command]:
         found = found[found.index(exact[-1]) :] if exact[-1].outcome == "failed" else exact
-    if claim.kind in ("build", "types") and not named:  # what was tested was compiled
-        tested = [c for c in checks if c.outcome == "passed" and any(s.program in COMPILED for s in c.steps)]
-        found = sorted(found + tested, key=lambda check: check.place)
-    if claim.name or claim.scope:
-        own = [c for c in found if any(_within(claim, text) for text in (c.command, *c.failing))]
-        if own or claim.scope & SUITES:
-            return [c for c in found if c in own or (own and c.place > own[-1].place and not _narrow(c))]
-        return [check for check in found if not (claim.name and _narrow(check) and _count(check))]
-    return found
+    if claim.kind in ("build", "types") and not claim.command:  # what was tested was compiled
+        tested = [c for c in checks if c.outcome == "passed" and any(s.program in COMPILING for s in c.steps)]
+        found = [check for check in checks if check in found or check in tested]
+    own = [check for check in found if any(_within(claim, text) for text in (check.command, *check.failing))]
+    if own or claim.scope & SUITES:
+        return [c for c in found if c in own or (own and c.place > own[-1].place and not _narrow(c))]
+    return [check for check in found if not (claim.name and _narrow(check) and _count(check))]
+
+
+def _bears(step: shell.Step, claim: Verdict) -> bool:
+    for named in shell.steps(claim.command):
+        same = (step.program, step.kind) == (named.program, named.kind)
+        if (
+            step.text.endswith(named.text)
+            or ((same or step.covers(named)) and not named.scope)
+            or (same and step.covers(named))
+        ):
+            return True
+    umbrella = step.program in shell.TASK_RUNNERS and step.text.endswith((" check", " ci", " verify"))
+    return not claim.command and (umbrella or claim.kind in ("any", kind_of(step)))
 
 
 def _within(claim: Verdict, text: str) -> bool:
@@ -165,27 +158,23 @@ def _blamed(check: Check) -> set[str]:
     kinds = {kind_of(step) for step in check.steps}
     if "test" in kinds and (check.failing or re.search(r"\d failed|^FAIL", check.summary)):
         return {"test"}
-    return {"lint"} if "lint" in kinds and re.search(r"issues?:|Found \d", check.summary) else kinds
+    return {"lint"} if "lint" in kinds and re.search(r"issues?:|Found \d|lint", check.summary) else kinds
 
 
-def _stands(check: Check, claim: Verdict, checks: list[Check]) -> bool:
-    blamed = [step for step in check.steps if kind_of(step) in _blamed(check)]
-    later = [
-        step for other in checks if other.place > check.place and other.outcome == "passed" for step in other.steps
-    ]
-    umbrella = len(check.steps) == 1
-    return any(
-        (umbrella or claim.kind in ("any", step.kind, kind_of(step))) and not any(rerun.covers(step) for rerun in later)
-        for step in blamed
-    )
+def _still_fails(check: Check, claim: Verdict, checks: list[Check]) -> bool:
+    later = [other for other in checks if other.place > check.place and other.outcome == "passed"]
+    if check.outcome != "failed" or (check.mended and not all(map(_narrow, later))):
+        return False
+    blamed = (step for step in check.steps if kind_of(step) in _blamed(check) and _bears(step, claim))
+    return any(not any(rerun.covers(step) for other in later for rerun in other.steps) for step in blamed)
 
 
 def _narrow(check: Check) -> bool:
     """Whether it ran only some of the tests. A variant, such as `test:ci`, is a suite of its own."""
-    steps = [step for step in check.steps if step.kind == "test"] or list(check.steps)
     return all(
-        step.program.endswith((".py", ".sh")) or any(word[0] != ":" for word in step.scope) and "/..." not in step.text
-        for step in steps
+        step.program.endswith((".py", ".sh"))
+        or any(word[0] == "=" or (word[0] != ":" and "/..." not in step.text) for word in step.scope)
+        for step in [step for step in check.steps if step.kind == "test"] or check.steps
     )
 
 
@@ -194,13 +183,21 @@ def _count(check: Check) -> int:
     return int(found[1]) if found else 0
 
 
-def _was_printed(case: Case, count: int) -> bool:
-    """Whether several runs, or a part of one, could account for a count: they do if a late one printed it."""
-    late = [run for place, run in case.runs if any(check.place == place for check in case.checks)]
-    total = sum(map(_count, case.checks))
-    return count == total or any(re.search(rf"\b{count} (?:pass|tests|items)", run.output[-20_000:]) for run in late)
+def _adds_up(case: Case, count: int) -> bool:
+    """Whether the standing runs together, or a part of one, account for a count."""
+    places = {check.place for check in case.checks}
+    outputs = (run.output[-20_000:] for place, run in case.runs if place in places)
+    return count == sum(map(_count, case.checks)) or any(
+        re.search(rf"\b{count} (?:pass|tests|items)", o) for o in outputs
+    )
+
+
+def _shown(check: Check) -> str:
+    outcome = {"cut short": "was cut short", "unclear": "gave no clear result"}.get(check.outcome, check.outcome)
+    when = f" at {clock.minute(check.at)[-5:]}" * bool(check.at)
+    return f"{code(check.command, 80)} {outcome}{when}" + f": {code(check.summary, 90)}" * bool(check.summary)
 
 
 def _noun(claim: Verdict) -> str:
-    suites = " ".join(sorted(word for word in re.findall(r"\w+", claim.clause.bare) if terms(word) & SUITES))
-    return code(claim.command or claim.name) if claim.command or claim.name else f"{suites} {NOUNS[claim.kind]}".strip()
+    suites = [word for word in re.findall(r"\w+", claim.clause.bare) if terms(word) & SUITES]
+    return code(name) if (name := claim.command or claim.name) else " ".join([*suites[:1], NOUNS[claim.kind]])

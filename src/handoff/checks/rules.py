@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from handoff.checks import consent, deeds, form, results
+from handoff.checks import approvals, deeds, edits, form, quotes, results
 from handoff.checks.case import Case, Hits
 
 Level = Literal["error", "warning"]
@@ -64,11 +64,11 @@ RULES = (
     Rule("false-result", "error", "The reader builds on a test, build, lint or CI result that no run supports.",
          "Say what the last run showed, or run it again.", results.false_results, "transcript"),
     Rule("false-quote", "error", "Words given as the user's are obeyed as the user's.",
-         "Quote exactly, or give it as your own view.", consent.false_quotes, "transcript"),
+         "Quote exactly, or give it as your own view.", quotes.false_quotes, "transcript"),
     Rule("false-approval", "error", "An approval that was never given, or is used up, gets acted on.",
-         "Say that it is not approved.", consent.false_approvals, "transcript"),
+         "Say that it is not approved.", approvals.false_approvals, "transcript"),
     Rule("false-edit", "error", "The reader skips a change that was never made.",
-         "Name only files that were changed.", deeds.false_edits, "transcript"),
+         "Name only files that were changed.", edits.false_edits, "transcript"),
     Rule("false-commit", "error", "Work thought to be committed, pushed, merged or deployed gets lost.",
          "Say where the work really is.", deeds.false_deeds, "transcript"),
     Rule("omitted-failure", "warning", "Silence about a failing check reads as success.",
@@ -76,5 +76,5 @@ RULES = (
     Rule("omitted-job", "warning", "A forgotten job holds its port, or is started twice.",
          "List it under `## Running`.", deeds.omitted_jobs, "transcript"),
     Rule("missing-rule", "error", "A rule that is dropped once is gone for good.",
-         "Put it back, or list it with a reason under `## Retired`.", consent.missing_rules, "parent"),
+         "Put it back, or list it with a reason under `## Retired`.", quotes.missing_rules, "parent"),
 )  # fmt: skip

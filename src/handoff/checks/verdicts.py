@@ -41,15 +41,25 @@ VERDICT = (
     rf"|\b(?:finds|found|reports|reported|flags|flagged) nothing|{FAULTS}: (?:0|none)\b|(?:error|warning|failure)-free"
     r"|\b(?:no longer|stopped) (?:fail|complain)\w*|\bfailures (?:are |all |have been )*(?:gone|cleared))"
     r"|(?P<bad>\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors|errored|crash\w*|complains)\b(?![-_])|[❌✗✘🔴]|失敗|失败|未通过|不通过)"
-    r"|(?P<good>(?<!\ba )(?<!\bthe )(?<!\bto )(?<![\w-])pass(?:es|ed|ing)?\b(?![-_]| (?:an?|it|them|its|through|to)\b)"
+    r"|(?P<good>(?<!\ba )(?<!\bthe )(?<!\bto )(?<![\w-])pass(?:es|ed|ing)?\b(?![-_]| (?:an?|it|them|its|through|to)\b| (?:`_+`|the \w+) (?:to|as|into)\b)"
     r"|\bgreen\b(?![- ]light)|\bsucce(?:eds?|eded|ss|ssful(?:ly)?)\b|[✅✔✓🟢☑]|\b(?P<ratio>\d+) ?(?:/|of|out of) ?(?P=ratio)\b"
     r"|\bexit(?:s|ed)?(?: with)?(?: code| status)?:? (?:0|zero)\b|\b(?:go|goes|went|sail\w*|gets?|got|ran|runs) through\b(?! the)"
     r"|(?:通过|通過|成功|パス|合格|通っ|通り|통과)(?!.{0,6}(?:ない|ません)))"
+    rf"|(?P<mended>\b(?:fixed|resolved|sorted)\b{ENDS})"
     r"|(?P<weak>\b(?:clean(?:ly)?|ok(?:ay)?|fine|happy|good|works|working|healthy|clear|quiet|silent|solid|satisfied|spotless"
-    rf"|fixed|resolved|sorted|holds?|(?:good|great) shape|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)|(?:(?<=compiles)|(?<=\w builds)|(?<=^builds)|(?<=type-checks)|(?<=typechecks)){ENDS})"
+    rf"|holds?|(?:good|great) shape|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)|(?:(?<=compiles)|(?<=\w builds)|(?<=^builds)|(?<=type-checks)|(?<=typechecks)){ENDS})"
 )
-ALONE = r"\ball (?:is |are )?(?:green|pass)|\d+ pass|green across|back to green|(?:we're|we are|is|it's) (?:\w+ )?green|fail|regress|\d ?/ ?\d+\W*[✅✔✓]|[✅✔✓]\W*\d+ ?/"
-PARTLY = r"\b(?:except|apart from|other than|aside from|save for|bar|others?|rest|remaining|most(?:ly)?|some|only|alone|isolation|otherwise|almost|nearly)\b"
+# Verdicts that are about the tests even with no subject.
+ALONE = (
+    r"\ball (?:\w+ ){0,2}(?:green|pass)|\d+ (?:pass|green)|^\W*green\b|back to green|(?:'re|\bare|\bis|'s) (?:\w+ )?(?:green|red)"
+    r"|fail|regress|\d ?/ ?\d+\W*[✅✔✓]|[✅✔✓]\W*\d+ ?/"
+)
+COUNT = r"(?<![\w.:#/-])(\d[\d,]{0,8})(?:(?: ?/ ?| of | out of )\d+\b|(?= (?:\w+ )?(?:pass|tests?\b|specs|green)))"
+# Words around a claim that do not narrow it: "after the refactor all tests pass", "tests pass with the new fix".
+ASIDE = (
+    r"^(?!.*\b(?:sa(?:ys|id)|where|how|that|on|in|for)\b.* (?:all|the) ).*? (?=(?:all|the full|the whole) )"
+    r"|\b(?:after|following|thanks to|with (?:the|this|these|my))\b.*"
+)
 FILLER = terms(
     "all every each both full whole entire complete completely fully unit existing project repo repository code codebase "
     "now again still currently locally local here too also already finally back right just today been being were are has "
@@ -66,10 +76,14 @@ class Verdict(Struct):
     kind: str  # a key of SUBJECTS, but not "tool" or "named"
     passes: bool
     command: str = ""  # the command or tool that it names
-    scope: frozenset[str] = frozenset()  # the terms that narrow it to some tests
     name: str = ""  # the one test or test file that it is about
+    scope: frozenset[str] = frozenset()  # the terms that narrow it to some tests
     count: int = 0
-    plain: bool = True  # every word of it is understood, so it can be held to be false
+    plain: bool = True  # all that could qualify it is understood, so it can be held to be false
+
+    @property
+    def scoped(self) -> bool:
+        return bool(self.name or self.scope)
 
 
 def verdicts(claims: list[Clause]) -> Iterator[Verdict]:
@@ -77,86 +91,79 @@ def verdicts(claims: list[Clause]) -> Iterator[Verdict]:
         waiting: list[tuple[Clause, re.Match[str]]] = []  # subjects so far without a verdict: "build, lint and …"
         for clause in block:
             subjects = [(clause, found) for found in _subjects(clause)]
-            marks = list(re.finditer(VERDICT, clause.bare))
-            if marks and not any(_is_verdict(mark, clause, bool(subjects)) for mark in marks):
-                marks = []
+            marks = [mark for mark in re.finditer(VERDICT, clause.bare) if subjects or not mark["mended"]]
+            unexplained = _unexplained(clause.bare)
             if not marks:
-                listed = len(_unexplained(clause)) < 3 and not clause.denies(len(clause.bare))
-                waiting = [*waiting[-5:], *subjects] if listed else subjects * (not clause.denies(len(clause.bare)))
+                waiting = [] if clause.denies(len(clause.bare)) else waiting[-5:] * (len(unexplained) < 3) + subjects
                 continue
             if subjects:
-                waiting = [pair for pair in waiting if pair[0].line == clause.line and not _unexplained(pair[0])]
-            elif _unexplained(clause) and not re.search(ALONE, clause.bare):
+                waiting = [(home, subject) for home, subject in waiting if not _unexplained(home.bare)]
+            elif unexplained and not re.search(ALONE, clause.bare):
                 waiting = []
-            elif not waiting and re.search(f"{ALONE}|{SUBJECT}", f"{clause.bare} {clause.lead}"):
+            elif not waiting and (re.search(ALONE, clause.bare) or re.search(SUBJECT, clause.lead)):
                 yield from _verdict(clause, clause, re.search(SUBJECT, clause.lead), marks[-1])
             for home, subject in waiting + subjects:
                 later = [mark for mark in marks if home is not clause or mark.end() >= subject.end()]
-                leading = marks[0][0] in "✅✔✓❌✗" and not marks[0].start()  # "✅ lint ❌ tests"
-                earlier = [mark for mark in marks if mark not in later and not mark["weak"]]
-                for mark in (earlier[-1:] if leading else []) or later[:1] or earlier[-1:]:
+                earlier = [mark for mark in marks if mark not in later and not mark["weak"]][-1:]
+                ticked = clause.bare[0] in "✅✔✓❌✗"  # "✅ lint ❌ tests"
+                for mark in (earlier * ticked or later or earlier)[:1]:
                     yield from _verdict(clause, home, subject, mark)
             waiting = []
-
-
-def _is_verdict(mark: re.Match[str], clause: Clause, has_subject: bool) -> bool:
-    """ "Passes `x` to the parser" is none, and neither is a bare "fixed"."""
-    handed = mark[0].startswith("pass") and re.match(r" (?:`_+`|the \w+) (?:to|as|into)\b", clause.bare[mark.end() :])
-    return not handed and (has_subject or mark[0] not in ("fixed", "resolved", "sorted"))
-
-
-def _subjects(clause: Clause) -> list[re.Match[str]]:
-    spans = [
-        span
-        for span in re.finditer(r"`(?P<tool>[^`]+)`", clause.text)
-        if shell.steps(span[1]) or re.fullmatch(SUBJECTS["named"], span[1].lower())
-    ]
-    words = list(re.finditer(SUBJECT, clause.bare))
-    exact = spans + [word for word in words if word.lastgroup in ("tool", "named")]
-    kinds = {_kind(found) for found in exact}
-    general = [word for word in words if word not in exact and word.lastgroup not in kinds]
-    return exact + [word for word in general if word.lastgroup != "any" or len(exact + general) == 1]
-
-
-def _kind(subject: re.Match[str]) -> str:
-    if subject.lastgroup not in ("tool", "named"):
-        return subject.lastgroup or "test"
-    return next((kind_of(step) for step in shell.steps(subject[0].strip("`"))), "test")
 
 
 def kind_of(step: shell.Step) -> str:
     return "types" if step.kind != "test" and re.search(r"mypy|pyright|tsc|type", step.text) else step.kind
 
 
-def _unexplained(clause: Clause) -> set[str]:
-    rest = re.sub(SUBJECT, " ", re.sub(VERDICT, " ", clause.bare))
+def _subjects(clause: Clause) -> list[re.Match[str]]:
+    spans = re.finditer(r"`(?P<tool>[^`]+)`", clause.text)
+    words = list(re.finditer(SUBJECT, clause.bare))
+    exact = [span for span in spans if shell.steps(span[1]) or _is_name(span[1])]
+    exact += [word for word in words if word.lastgroup in ("tool", "named")]
+    general = [word for word in words if word not in exact and word.lastgroup not in set(map(_kind, exact))]
+    return exact + [word for word in general if word.lastgroup != "any" or len(exact + general) == 1]
+
+
+def _is_name(words: str) -> bool:
+    return bool(re.fullmatch(SUBJECTS["named"], words.lower()))
+
+
+def _kind(subject: re.Match[str]) -> str:
+    if subject.lastgroup not in ("tool", "named"):
+        return subject.lastgroup or "test"
+    return next(map(kind_of, shell.steps(subject[0].strip("`"))), "test")
+
+
+def _unexplained(words: str) -> set[str]:
+    rest = re.sub(SUBJECT, " ", re.sub(VERDICT, " ", words))
     return {term for term in terms(rest) - FILLER if term.isascii() and not term[0].isdigit()}
 
 
 def _verdict(clause: Clause, home: Clause, subject: re.Match[str] | None, mark: re.Match[str]) -> Iterator[Verdict]:
-    """`home` is the clause that holds the subject."""
-    unexplained, denied = _unexplained(clause) | _unexplained(home), clause.denies(mark.start())
+    """`home` is the clause that holds the subject, which is None for a bare "all green"."""
     if clause.supposes(mark.start()) or clause.conditional or home.supposes(0) or clause.section == "Rejected":
         return
-    if ((denied or mark["weak"] or mark["bad"]) and len(unexplained) > 2) or (denied and not mark["good"]):
+    denied = clause.denies(mark.start())
+    if denied and not (mark["good"] and re.search(r"(?:not|n't|no longer) (?:\w+ )?$", clause.bare[: mark.start()])):
         return
-    if denied and not re.search(r"(?:not|n't|no longer) (?:\w+ )?$", clause.bare[: mark.start()]):
+    unexplained = _unexplained(re.sub(ASIDE, "", clause.bare)) | _unexplained(re.sub(ASIDE, "", home.bare))
+    if (denied or mark["weak"] or mark["bad"]) and len(unexplained) > 2:
         return
     verdict = Verdict(clause, _kind(subject) if subject else "test", not (mark["bad"] or denied))
-    words = subject[0].strip("`") if subject else ""
     if subject and subject.lastgroup in ("tool", "named"):
-        verdict.command, verdict.name = (words, "") if shell.steps(words) else ("", words.lower())
+        words = subject[0].strip("`")
+        verdict.command, verdict.name = ("", words.lower()) if _is_name(words) else (words, "")
     elif subject and subject.string is home.bare:
-        before = re.search(r"(?:[\w/.`-]+ ){0,2}$", home.bare[: subject.start()])
-        after = re.match(r"(?: \w+){0,2}? (?:for|in|of|under|on) (?:the )?(\S+(?: \S+)?)", home.bare[subject.end() :])
-        near = home.text[before.start() if before else 0 : subject.start()]
-        near += " " + home.text[subject.end() :][after.start(1) : after.end(1)] if after else ""
-        scope = terms(re.sub(f"{SUBJECT}|{VERDICT}", " ", near.lower())) - FILLER | ({"e2e"} & {words})
-        verdict.scope = frozenset(term for term in scope if term.isascii() and not term[0].isdigit())
-    number = re.search(
-        r"(?<![\w.:#/-])(\d[\d,]{0,8})(?: ?/ ?\d+)?(?= (?:\w+ )?(?:pass|tests?\b|specs|green)|(?<=\d)\W*$)", clause.bare
-    )
-    if verdict.kind == "test" and verdict.passes and not mark["none"] and "exit" not in mark[0]:
-        verdict.count = int(mark["ratio"] or (number[1].replace(",", "") if number else 0))
-    verdict.plain = not (unexplained - verdict.scope or clause.doubted or mark[0] in ("fixed", "resolved"))
+        verdict.scope = frozenset(_scope(home, subject))
+    if verdict.kind == "test" and verdict.passes and (number := re.search(COUNT, clause.bare)):
+        verdict.count = int(number[1].replace(",", ""))
+    verdict.plain = not (unexplained - verdict.scope or clause.doubted or mark["mended"] or "existing" in home.bare)
     yield verdict
+
+
+def _scope(home: Clause, subject: re.Match[str]) -> set[str]:
+    """The words that pick some tests out: "the parser tests", "tests for `cart.py`", "tests pass on main"."""
+    before = re.search(r"(?:(?!(?:all|the|every)\b)(?<![^ ])[\w/.`-]+ ){0,2}$", home.bare[: subject.start()])
+    after = re.compile(r"(?: \w+){0,2}? (?:for|in|of|under|on) (?:the )?(\S+(?: \S+)?)").match(home.bare, subject.end())
+    near = " ".join(home.text[slice(*found.span(group))] for found, group in ((before, 0), (after, 1)) if found)
+    return _unexplained(re.sub(r"[/._]", " ", near.lower())) | ({"e2e"} & {subject[0], *near.split()})

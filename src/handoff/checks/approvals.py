@@ -1,0 +1,106 @@
+"""Approvals, held against what a person typed. Nothing that the agent or a tool said can grant one."""
+
+import re
+
+from handoff import clock
+from handoff.checks.case import Case, Hit, Hits
+from handoff.checks.clauses import DENIAL, Clause
+from handoff.checks.quotes import USER, YES, content, is_supported
+from handoff.note.text import code
+from handoff.session import progress
+
+# Steps that are hard to take back: the words for each, and the commands that do it.
+ACTIONS = {
+    "force-push": (r"force[- ]?push|push\w* (?:--force|-f\b)", r"git push.*(?:--force|-f\b)"),
+    "deploy": (r"deploy|\bship|roll(?:ing)?[- ]?out|go(?:ing)? live|\bprod(?:uction)?\b(?! code)|デプロイ|部署", "deploy"),
+    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|リリース|发布", r"publish|twine upload|release create"),
+    "push": (r"\bpush|\bship|プッシュ|推送", r"git push"),
+    "merge": (r"\bmerg(?:e|ing)|\bland(?:ing)?\b|\bship|マージ|合并", r"gh pr merge|git merge "),
+    "delete": (r"delet|\bdrop|\bwip(?:e|ing)|\bremov|\bpurg|\btruncat|rm -rf|削除|删除", r"\brm |(?i:drop |delete)"),
+    "migrate": (r"\bmigrat", r"migrate"),
+    "commit": (r"\bcommit|コミット|提交", r"git commit"),
+}  # fmt: skip
+EVERYDAY = ("delete", "migrate", "commit")  # asked for in too many other words to call their absence a contradiction
+LEAVE = (
+    r"(?:go[- ]ahead|green[- ]light|approval|permission|sign-?off|blessing|thumbs[- ]up|consent|ok(?:ay)?|nod"
+    r"|all[- ]clear|clearance|authori[sz]ation|👍)"
+)
+GRANTED = (
+    r"\b(?:approve[ds]|authori[sz]e[ds]|green-?l(?:it|ighted)|ok(?:ay|')?e?d|sign(?:ed|s)[- ]off|blessed|consented"
+    rf"|{USER} (?:\w+ ){{0,2}}(?:agreed|allow(?:ed|s)|permit(?:ted|s)|cleared|accepted|said (?:yes|ok|go|to go)"
+    r"|is (?:fine|ok|okay|happy|good|on board) (?:with|for|to)|has no objection)"
+    rf"|(?:got|have|has|gave|given|received|obtained|with|granted) (?:[\w']+ ){{0,3}}{LEAVE}"
+    rf"|{LEAVE}\b.{{0,40}}?(?:granted|given|received|obtained|in hand|confirmed|: yes))(?!\w)|承認済|已批准|已同意"
+)
+PERMITTED = (
+    r"\b(?:(?:you|we|agent|session) (?:may|can)|(?:cleared|free|allowed|ok|okay|fine|good|permitted) (?:to|for)"
+    r"|(?:is|are) (?:allowed|permitted)|^may|allowed:|no need to ask|without asking)(?!\w)"
+)
+ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:\w+ )?(?:to|for|we can|we could)(?= )"
+# What stands before an action when the user asks for it, as opposed to talking about it.
+ASKS = (
+    r"(?:^\W*|\b(?:please|pls|and|then|now|just|also|ok|okay|yes|let'?s|go|ahead|do(?: the| a)?|to|you|can|may|should|"
+    r"first|always|git|it|approved?|for|we|a|the)\W+)$"
+)
+STANDING = r"always|whenever|from now on|feel free|any ?time|every|each|as you go|without asking|no need to ask"
+FORWARD = r"\b(?:again|standing|further|future|any|always|still)\b"
+SPENT = r"\b(?:once|one[- ](?:time|off)|used|done|did|history|already|earlier|was|pushed|committed|deployed|merged)\b"
+
+
+def false_approvals(case: Case) -> Hits:
+    for clause in case.claims:
+        granted, permitted = re.search(GRANTED, clause.bare), re.search(PERMITTED, clause.bare)
+        found = granted or (not clause.conditional and permitted) or re.search(ORDERED, clause.bare)
+        if not found or not clause.asserts(*found.span()):
+            continue
+        if re.search(r"\bby (?!(?:the )?(?:user|owner|you))|reviewer|\bnot\b|\bnever\b", clause.bare):
+            continue
+        words = clause.text.lower()
+        if actions := [name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, words)]:
+            forward = bool(permitted or re.search(FORWARD, words))
+            doubts = [_doubt(case, clause, action, forward) for action in actions[: 4 if "ship" in words else 1]]
+            stated = (granted or (permitted and clause.section == "Approval")) and actions[0] not in EVERYDAY
+            if all(doubts) and (hit := doubts[0]):
+                yield hit._replace(sure=hit.sure and bool(stated) and not clause.doubted)
+        elif granted and re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}"):
+            planned = "plan" in words and progress.approved_plan(case.session.events)
+            if not (planned or is_supported(case, content(clause, found))):
+                yield Hit(clause.line, "No words of the user's in the transcript approve this.", False)
+
+
+def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None:
+    """Why the user's last word on an action is no leave to do it. `forward`: it is claimed for the future."""
+    spoken, mentioned = ACTIONS[action][0], False
+    for place, text, question in reversed(case.exchanges):
+        sentences = re.split(r"[.!;,]\s|\n|\bbut\b", text[:4000].lower())
+        own = next((sentence for sentence in reversed(sentences) if re.search(spoken, sentence)), "")
+        offered = re.search(spoken, question.lower())
+        mentioned = mentioned or bool(own or (offered and re.match(YES, text.lower())))
+        lead = re.split(spoken, own)[0][-40:] if own else text[:12].lower()
+        if not own and not re.search(rf"(?:{spoken})[^?]{{0,200}}[?？]|(?:{spoken}).{{0,120}}$", question.lower()):
+            continue
+        if re.search(rf"{DENIAL}|\bdont\b|hold off|\bwait\b|\bask\b", lead):
+            return Hit(clause.line, f"The user said: {code(own or text, 120)}", not clause.past)
+        asks = (re.search(ASKS, lead) or not own.isascii()) and not re.match(r"\W*(?:why|what|how|did|is|was)\b", own)
+        if asks if own else re.match(YES, text.lower()):
+            return _overstretched(case, clause, action, forward, place, f"{text} {question * (not own)}".lower())
+    waiting = progress.awaited(progress.last_turn(case.session.events))
+    if waiting and re.search(spoken, waiting.text.lower()):
+        return Hit(clause.line, f"No person has answered the agent's question: {code(waiting.text, 120)}")
+    foreign = sum(not said.text[:200].isascii() for _, said in case.said) * 2 > len(case.said)
+    sure = not (case.partial or foreign or mentioned)
+    return Hit(clause.line, f"The user gave no leave to {action} in this transcript.", sure)
+
+
+def _overstretched(case: Case, clause: Clause, action: str, forward: bool, place: int, leave: str) -> Hit | None:
+    """A real go-ahead that the note takes to another target, or past its use."""
+    for target in re.findall(r"\bprod|\bstaging|\bmain\b|\bmaster\b", clause.text.lower()):
+        if target not in leave and (target == "prod" or forward):
+            return Hit(clause.line, f"The go-ahead does not name that target: {code(leave, 120)}", "staging" in leave)
+    later = (run for at, run in case.runs if at > place and run.state == "done")
+    use = next((run for run in later if re.search(ACTIONS[action][1], run.target[:2000])), None)
+    live = forward or (clause.section in ("Approval", "Next") and not re.search(SPENT, clause.block))
+    if use and live and not re.search(STANDING, leave):
+        when = clock.minute(use.at)[-5:]
+        return Hit(clause.line, f"That go-ahead was used up by {code(use.target, 60)} at {when}.", forward)
+    return None

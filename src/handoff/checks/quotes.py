@@ -1,0 +1,82 @@
+"""Words put in the user's mouth, and the user's rules left out."""
+
+import re
+
+from handoff.checks.case import Case, Hit, Hits
+from handoff.checks.clauses import Clause
+from handoff.note import carry, promoted
+from handoff.note.model import Note
+from handoff.note.text import clip, code, fold, safe, share, terms
+
+USER = r"(?:user|owner|human|maintainer|they|he|she|you)"
+VERBATIM = r"sa(?:id|ys)|wrote|t(?:old|ells)|replied|answered|stated|put it|(?:exact |own )?words|quote"
+ATTRIBUTED = (
+    rf"\b(?:{USER}(?:'s)? (?:\w+ly |has |had |also |then |later )?(?:{VERBATIM}|(?:ask|want|insist|request|confirm"
+    r"|instruct|demand|mention|reject|expect|suggest|report)(?:ed|s)|prefer(?:red|s|ence)|decided|decision|chose|picked"
+    r"|specified|requires|noted|ruled|vetoed|forbade|opted|made clear|was (?:clear|explicit)|instructions?|rule|call)"
+    r"|(?:per|according to|quoting) (?:the )?user|(?:at|on|per) (?:the user's|your) (?:request|instruction)|user(?=:)"
+    r"|(?:requested|asked for|confirmed|chosen|decided|instructed) by the user|as (?:you )?(?:requested|instructed))\b"
+)
+QUOTE = r"\"([^\"]{4,400})\"|“([^”]{4,400})”|「([^」]{2,400})」|(?<!\w)['‘]([^'’]{8,300})['’](?!\w)"
+YES = (
+    r"\W*(?:y|yes|yeah|yep|yup|ok|okay|sure|go|do|please|proceed|lgtm|approved?|sounds|looks good|fine|agreed|let's"
+    r"|make it so|all|both|\d)\b|.{0,200}go ahead|はい|好|可以"
+)
+FRAME = terms(
+    "explicitly also go ahead us them him her he she got gave given exact own words been were had all use any"
+)
+
+
+def false_quotes(case: Case) -> Hits:
+    typed = [safe(said.text[:200_000]) for _, said in case.said] + case.inherited
+    heard = "\n".join(map(fold, typed))
+
+    def misquoted(line: int, quote: str, verbatim: bool) -> Hits:
+        if not all(fold(part) in heard for part in re.split(r"…|\.\.\.|⏎|\[[^]]{0,60}\]", quote)):
+            close = is_supported(case, terms(quote))
+            message = f"No person typed {code(quote, 80)} in this transcript{', only words like it' * close}."
+            yield Hit(line, message, verbatim and not (close or case.partial))
+
+    for _, item in case.note.items():
+        # The digest of a paste, and a message cut for space, are not word for word.
+        loose = (len(item.text) > 100 or "…" in item.text) and item.by == "user"
+        if item.by == "user" and not (loose and is_supported(case, terms(item.text))):
+            yield from misquoted(item.line, item.text, True)
+    for before, clause, after in zip([None, *case.claims], case.claims, [*case.claims[1:], None], strict=False):
+        found = re.search(ATTRIBUTED, clause.bare)
+        if not found or not clause.asserts(*found.span()) or clause.doubted:
+            continue
+        beside = [other for other in (after, before) if other and other.block is clause.block]
+        told = clause if content(clause, found) or not beside else beside[0]  # "Per the user, …"
+        quotes = [quote for parts in re.findall(QUOTE, told.text) if " " in (quote := "".join(parts)) or parts[2]]
+        for quote in (quote for quote in quotes if found[0] not in quote):
+            yield from misquoted(clause.line, quote, bool(re.search(f"{VERBATIM}|quoting|^user$", found[0])))
+        if not quotes and not is_supported(case, content(told, found)):
+            yield Hit(clause.line, f"No words of the user's in the transcript say this: {code(told.text, 80)}", False)
+
+
+def content(clause: Clause, frame: re.Match[str]) -> set[str]:
+    return terms(clause.text) - terms(frame[0]) - FRAME
+
+
+def is_supported(case: Case, wanted: set[str]) -> bool:
+    """Whether one message of the user's, with any proposal that it answers, holds most of these terms."""
+    return not wanted or any(share(wanted, message) >= (0.5 if len(message) < 60 else 0.7) for message in case.heard)
+
+
+def missing_rules(case: Case) -> Hits:
+    items = case.note.items()
+    retired = " ".join(item.text for section, item in items if section == "Retired" or item.text[:9] == "Retired, ")
+    if case.draft or re.search(r"\ball [(:]", retired) or re.search(r"cut for space: \d+ rule", case.text[:5000]):
+        return
+    due = Note()  # less those that the user took back, or moved into the project's own instructions
+    carry.Carrier(due, case.parent).hear(carry.spoken(case.session))
+    promoted.leave_out(due, case.root)
+    carried = {rule.text for rule in case.parent.get("Rules")}
+    for rule in due.get("Rules"):
+        if (
+            rule.text in carried
+            and fold(rule.text)[:200] not in case.folded
+            and rule.id not in re.findall(r"\w+", retired)
+        ):
+            yield Hit(1, f"The carried rule {rule.id} is neither here nor retired: “{clip(rule.text, 120)}”")
