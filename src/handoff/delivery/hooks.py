@@ -35,7 +35,11 @@ def respond(hook: Hook) -> Answer | None:
         case "start" | "prompt" if hook.cause == "compact":
             from handoff.delivery.capture import after_compaction
 
-            return after_compaction(record)
+            restored = after_compaction(record)
+            usual = _prompt(hook, record) if hook.moment == "prompt" and hook.attended else None
+            if restored and usual:  # the prompt that brings the rules back may also ask for a handoff
+                restored.model += f"\n\n{usual.model}"
+            return restored or usual
         case "before-compact":
             return Answer(model=STEER_SUMMARY)
         case "start" if hook.attended:
@@ -171,14 +175,15 @@ def _stop(hook: Hook, record: Record) -> Answer | None:
 
 
 def _end(hook: Hook, record: Record) -> None:
+    unused = record.fresh and not os.path.exists(record.transcript)
     if hook.moment == "end":
         sessions.set_terminal(hook.terminal, "" if hook.cause == "exit" else record.id)
-        if hook.cause == "exit" and record.fresh:
+        if hook.cause == "exit" and unused:
             sessions.remove(record)
             return
         record.ended = hook.cause
         record.save()  # first, so that the next start can finish the job if the host cuts this hook off
-    if not record.fresh or os.path.exists(record.transcript):
+    if not unused:
         from handoff.delivery.capture import capture
 
         boundary.be_patient()
