@@ -137,6 +137,11 @@ def test_how_the_note_was_received(world, note, act, expected):
     assert (received and (received["route"], received["this_note"])) == expected
 
 
+def test_a_tiny_note_is_not_seen_in_any_text(world, note):
+    note.write_text("CONTINUE FROM HANDOFF\n## Next\n- Go on\n")
+    assert figures(world, world.transcript().turn("Go on with the cart"), note)["received"] is None
+
+
 def test_repeats_are_of_lasting_words_and_not_of_routine_orders(world, note):
     session = world.transcript().attach("hook_additional_context", content=[NOTE])
     session.turn("Run the unit tests").turn("Run the unit tests").turn("Always store prices in whole cents!")

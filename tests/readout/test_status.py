@@ -107,7 +107,7 @@ def test_reads_are_told_apart_and_the_parts_add_up(world):
     assert sum(parts.values()) == 50_000
     assert estimates["largest_outputs"][0] == {
         "tool": "Read",
-        "target": str(world.project / "cart.py"),
+        "target": "cart.py",
         "tokens": 10_000,
     }
     assert estimates["fresh_session"] == 20_000 + estimates["note"]

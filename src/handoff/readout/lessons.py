@@ -93,7 +93,7 @@ def _checked(name: str, fields: object) -> Custom | Preset:
         return preset
     if not fields:
         raise ValueError(f"it has no patterns, and the presets are {', '.join(PRESETS)}")
-    lesson = msgspec.convert(fields, Custom)
+    lesson = msgspec.convert(fields | {"on": str(fields.get("on", "command")).lower()}, Custom)
     re.compile(lesson.violation)
     with _time_limit(name):
         for example in lesson.must_match:

@@ -115,7 +115,7 @@ def _chart(status: Status) -> Markup:
         shapes.append(_tag("text", short(tokens), x=LEFT - 8, y=level(tokens) + 4, text_anchor="end"))
     if point := status.compaction_point:
         shapes.append(_tag("path", d=f"M{LEFT} {level(point)}H{right}", class_="limit"))
-        shapes.append(_tag("text", "the host compacts here", x=right, y=level(point) - 6, text_anchor="end"))
+        shapes.append(_tag("text", "the host compacts here", x=LEFT + 4, y=level(point) - 6))
     for compaction in status.compactions:
         x = LEFT + WIDTH * compaction.response / len(status.growth)
         shapes.append(

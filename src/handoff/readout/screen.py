@@ -23,7 +23,7 @@ def show(status: Status, console: Console) -> None:
 
     width, estimates = max(10, min(console.width, 100) - 10), status.estimates
     source = f"{HOSTS[status.host].title} {status.session[:8]}, {status.prompts:,} prompts"
-    console.print(Text.assemble((status.title or "Session", "bold"), (f"  {source}", "dim")))
+    console.print(Text.assemble((status.title or "Session", "bold"), (f"\n{source}", "dim")))
     console.print(Text(status.fullness()))
     if status.growth:
         section(

@@ -126,7 +126,10 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
         command=command,
         signs=found,
         estimates=Estimates(
-            tokens.breakdown(events), tokens.largest_outputs(events), size, tokens.startup(events) + size
+            tokens.breakdown(events),
+            tokens.largest_outputs(events, session.folder),
+            size,
+            tokens.startup(events) + size,
         ),
         compactions=compactions,
         growth=[usage.context for usage in counted_responses],

@@ -71,7 +71,10 @@ def breakdown(events: list[Event]) -> dict[str, int]:
     return parts | {"edits, thinking, other": total - sum(parts.values())}
 
 
-def largest_outputs(events: list[Event], most: int = 5) -> list[Output]:
+def largest_outputs(events: list[Event], folder: str, most: int = 5) -> list[Output]:
     calls = [event for event in since_compaction(events) if isinstance(event, Call) and event.size >= 2000]
     calls.sort(key=lambda call: -call.size)
-    return [Output(clip(call.tool, 40), clip(call.target, 200), call.size // PER_TOKEN) for call in calls[:most]]
+    inside = f"{folder}/" if folder else ""
+    return [
+        Output(clip(c.tool, 40), clip(c.target.removeprefix(inside), 200), c.size // PER_TOKEN) for c in calls[:most]
+    ]

@@ -15,6 +15,7 @@ from handoff.session.words import split_note
 
 Route = Literal["hook", "paste", "read"]
 PRINTS = r"(?i)\b(?:cat|head|sed|less|bat|type|get-content|handoff show)\b"
+TELLING = 60  # letters; fewer turn up in any text by chance
 MAX_READ = 400_000  # characters; a longer output is no note
 
 
@@ -29,7 +30,9 @@ class Arrival(Struct):
 def arrival(events: list[Event], note: str) -> Arrival | None:
     """The first sight of this note or, failing that, of any other. Notes are told by content, never by name."""
     rows = note.split("\n")
-    lines = [fold(row) for row in [row for row in rows if row[:2] in ("- ", "* ")] or rows]  # openings are all alike
+    lines = [fold(row) for row in rows if row[:2] in ("- ", "* ")]  # openings and headings are all alike
+    if sum(map(len, lines)) < TELLING:
+        lines = [fold(row) for row in rows]
     other = None
     for place, route, text in _incoming(events):
         folded = fold(text)
