@@ -1,6 +1,7 @@
 """Putting a note together from its three authors: the user, code and, if there is a draft, the agent."""
 
 import re
+from itertools import accumulate
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -92,7 +93,7 @@ def _merge(draft: Note, carrier: carry.Carrier, date: str) -> None:
             carrier.take_rule(item, date)
         elif section in CARRIED:
             carrier.take(section, item, date)
-        elif section not in ("Retired", "Working with", "Said earlier"):
+        elif section not in ("Retired", "Working with", "Their rules", "Said earlier"):
             carrier.note.add(section, Item(re.sub(r"^(?:Observed: )+|(?<=”) \(user\b.{0,200}\)$", "", item.text)))
 
 
@@ -101,11 +102,13 @@ def _frame(note: Note, session: Session, occasion: Occasion, carrier: carry.Carr
     remaining = [item for item in carrier.messages if item.line]
     latest = remaining[-1] if remaining and not note.get("Next") else None
     first = next((item for item in remaining if item.text), None)
-    if not note.get("Project") and first and first is not latest and len(first.text) < 700:
-        note.add(
-            "Project", Item("The work began with this request, since handled or under way:"), replace(first, line=0)
-        )
-        carrier.messages.remove(first)
+    if not note.get("Project") and first and first is not latest:
+        sizes = accumulate(len(sentence.text) for sentence in first.sentences)
+        start = {s.text for s, size in zip(first.sentences, sizes, strict=True) if size < LONGEST_GOAL}
+        goal = carry.without(first, {sentence.text for sentence in first.sentences} - start)
+        if goal.text:
+            note.add("Project", Item("The work began with this request, since handled or under way:"), replace(goal, line=0))
+            carrier.messages[carrier.messages.index(first)] = carry.without(first, start)
     if not occasion.draft:
         note.add("State", *evidence.last_reply(session))
     waiting = evidence.waiting_for(session)

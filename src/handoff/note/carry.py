@@ -114,6 +114,7 @@ class Carrier:
             if "all" in ids:
                 ids |= {item.id for item in self._inherited}
                 self._older.clear()
+                self.note.sections.pop("Their rules", None)
             for section in CARRIED:
                 self.note.sections[section] = [item for item in self.note.get(section) if item.id not in ids]
             self.retired.append(f"{', '.join(re.findall(r'[a-z0-9]+', found[1].lower()))} ({clip(found[2], 120)})")

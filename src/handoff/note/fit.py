@@ -36,9 +36,10 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
             max(LEAST_WORDS, fitter.words_size() - excess)
         ):
             pass
-        others = [section for section in note.sections if section not in (*EXPENDABLE, "Rules", "Next", "Said earlier")]
+        last = "Their rules", "Rules", "Next"
+        others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
         fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
-        fitter.drop_items(["Said earlier", *EXPENDABLE, *others, "Rules", "Next"], budget, keep_observed=False)
+        fitter.drop_items(["Said earlier", *EXPENDABLE, *others, *last], budget, keep_observed=False)
     text = fitter.text()
     return text if budget is None else text.encode("utf-16-le", "replace")[: 2 * budget].decode("utf-16-le", "ignore")
 

@@ -10,8 +10,8 @@ from handoff.session.words import Sentence
 Author = Literal["user", "code", "agent"]
 
 SECTIONS = (
-    "Working with", "Rules", "Approval", "Project", "State", "Approach", "Decided", "Rejected", "Open", "Running",
-    "Recheck", "Files and links", "Said earlier", "Next",
+    "Working with", "Rules", "Their rules", "Approval", "Project", "State", "Approach", "Decided", "Rejected", "Open",
+    "Running", "Recheck", "Files and links", "Said earlier", "Next",
 )  # fmt: skip
 CARRIED = {"Rules": "r", "Decided": "d", "Rejected": "x", "Open": "o"}  # and the letter of their ids
 
