@@ -88,8 +88,7 @@ def _portable(text: str, root: str, transcript: str) -> str:
     if root.startswith(os.path.realpath(home) + os.sep):
         places |= {start + root.removeprefix(os.path.realpath(home)): "." for start in ("~", home)}
     for path in sorted((path for path in places if len(path) > 1), key=len, reverse=True):
-        spelled = r"(?<![\w.-])" + r"[/\\]+".join(map(re.escape, re.split(r"[/\\]", path)))
-        spelled = spelled.replace(r"[/\\]+", r"[/\\]", path.startswith("/"))
+        spelled = r"(?<![\w.-])" + r"(?:/|\\{1,2})".join(map(re.escape, re.split(r"[/\\]", path)))
         if places[path] == ".":
             text = re.sub(rf"{spelled}[/\\]+(?=[\w.])", "", text)
         text = re.sub(rf"{spelled}(?![\w-]|\.\w)", places[path], text)

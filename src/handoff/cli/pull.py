@@ -19,7 +19,8 @@ def command(remote_name: str | None, mine: bool, as_json: bool) -> None:
     name, me = remote.choose(root, remote_name), own_name(root) if mine else foreign.UNKNOWN
     wanted = {ref: commit for ref, commit in remote.listed(root, name).items() if _is_due(root, commit, me)}
     remote.fetch(root, name, list(wanted))
-    added, skipped = {}, {}
+    added: dict[str, notes.Stored] = {}
+    skipped = {}
     for ref, commit in wanted.items():
         try:
             text = remote.text_at(root, commit)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from handoff import MARKER, clock
 from handoff.note import markdown
 from handoff.note.build import RECEIVE
-from handoff.note.model import CARRIED, Item, Note
+from handoff.note.model import CARRIED, SECTIONS, Item, Note
 from handoff.note.text import clip, code, safe
 
 THEIR_RULES = "Their rules"
@@ -63,7 +63,7 @@ def origin_of(note: Note) -> Origin | None:
 def introduction(note: Note) -> list[str]:
     """What the opening says besides our own fixed lines."""
     lines = (re.sub(ORIGIN, "", line).strip() for line in note.opening)
-    ours = r"Note(?: [0-9a-f]{8})?: .* session |Note [0-9a-f]{8}: |Made (?:just now|\d+ \w+ ago)\."
+    ours = r"Note: .{1,300}\. From .{1,30} session |Note [0-9a-f]{8}: |Made (?:just now|\d+ \w+ ago)\."
     return [line for line in lines if line not in ("", CAUTION, RECEIVE) and not re.match(ours, line)]
 
 
@@ -106,7 +106,7 @@ def as_theirs(note: Note, origin: Origin) -> Note:
                 theirs.add("State", *[Item(f"{mark}a permission, void here: {text}")] * (limits != [text]))
             continue
         home = THEIR_RULES if section == "Rules" else section
-        if home in LOCAL or home not in (*markdown.SECTIONS, THEIR_RULES):
+        if home in LOCAL or home not in SECTIONS:
             home = f"Theirs: {_defused(clip(section, 300))}"
         marked = home in TRAVELLING or item.by != "agent"
         id = f"{CARRIED[home]}{len(theirs.get(home)) + 1}" if home in CARRIED else ""
