@@ -4,6 +4,7 @@ import json
 import pytest
 
 from handoff import MARKER
+from handoff.delivery.hooks import respond
 from handoff.hosts import HOSTS, gemini, reading
 from handoff.hosts.transcripts import read_session
 from handoff.session import events as e
@@ -216,3 +217,23 @@ def test_our_own_feedback_is_no_prompt_and_the_reply_is_the_text_at_a_stop(chat)
     assert hook(chat, "PreCompress", trigger="auto") is None
     assert hook(chat, "AfterAgent", prompt="hi", prompt_response="Done").text == "Done"
     assert [hook(chat, "SessionEnd", reason=reason).cause for reason in ("clear", "logout")] == ["clear", "exit"]
+
+
+def test_a_mended_reply_comes_alone_and_a_call_of_our_skill_keeps_its_name(chat):
+    chat.message("gemini", content="second")
+    assert hook(chat, "AfterAgent", prompt_response="first\nsecond", stop_hook_active=True).text == "second"
+    chat.say(content=[{"functionResponse": {"response": {"output": '<activated_skill name="handoff">'}}}])
+    assert [hook(chat, prompt=text).text for text in ("paste", "Use the skill handoff")] == [
+        "/handoff paste",
+        "/handoff",
+    ]
+
+
+def test_a_handoff_asked_for_just_after_a_compression_gets_both_rules_and_directions(chat, world):
+    chat.say("Never touch the prices.")
+    chat.compress()
+    given = {"hook_event_name": "BeforeAgent", "session_id": "g1", "cwd": str(world.project), "prompt": "handoff"}
+    asked = GEMINI.hook(given | {"transcript_path": chat.path})
+    asked.attended = True
+    text = respond(asked).model
+    assert "Never touch the prices." in text and text.endswith("```handoff.")

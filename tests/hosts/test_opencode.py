@@ -203,3 +203,10 @@ def test_a_hook_loads_nothing_heavy(host, event):
     )
     loaded = set(subprocess.check_output([sys.executable, "-S", "-c", script], text=True).split())
     assert "psutil" in loaded or not loaded & {"re", "json", "typing", "pathlib", "msgspec"}  # psutil: without /proc
+
+
+def test_doctor_hears_each_hook_and_removing_one_host_leaves_the_others(world):
+    world.run("install", "--host", "codex", "--host", "gemini", "--host", "opencode")
+    assert world.run("doctor", expect=None).stdout.count("hook ran and answered") == 3
+    world.run("uninstall", "--host", "gemini")
+    assert world.run("doctor", expect=None).stdout.count("hook ran and answered") == 2

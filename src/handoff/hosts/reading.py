@@ -3,18 +3,32 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from handoff import MARKER, project
 from handoff.hosts.hook import FEEDBACK
 from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage
 from handoff.session.events import Asked, Edit, Event, JobEnded, JobStarted, Received, Said, Session, Todos, Usage
 
-BULK = 1024  # a longer result is left on disk...
+BULK = 128  # a longer result is left on disk...
 LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
 
 Record = TypeVar("Record")
+
+
+class OnDisk(Struct, gc=False):
+    path: str
+    offset: int
+    length: int
+    pick: Callable[[bytes], str]
+
+    def __call__(self) -> str:
+        with open(self.path, "rb") as file:
+            file.seek(self.offset)
+            return self.pick(file.read(self.length))
 
 
 class Lines:
@@ -36,12 +50,8 @@ class Lines:
 
     def keep(self, text: str, pick: Callable[[bytes], str]) -> str | Callable[[], str]:
         """`text`, or a way to get it that applies `pick` to the current line."""
-        return partial(self._fetch, *self._place, pick) if self._large and self._place[1] and len(text) > BULK else text
-
-    def _fetch(self, offset: int, length: int, pick: Callable[[bytes], str]) -> str:
-        with open(self.path, "rb") as file:
-            file.seek(offset)
-            return pick(file.read(length))
+        worthwhile = self._large and self._place[1] and len(text) > BULK
+        return OnDisk(self.path, *self._place, pick) if worthwhile else text
 
 
 def said(at: str, text: str) -> list[Event]:

@@ -95,7 +95,7 @@ class Codex:
         hook.text = payload.get("prompt") or payload.get("last_assistant_message") or ""
         if is_subagent(meta) or (moment == "prompt" and hook.text.startswith((FEEDBACK, "<hook_prompt"))):
             return None
-        hook.attended = bool(meta) and not is_headless(meta)
+        hook.attended = "probe" in payload or (bool(meta) and not is_headless(meta))
         hook.launch_folder = meta.get("cwd", "")
         hook.cause = "exit" if moment == "end" else payload.get("source") or ""
         hook.continued = bool(payload.get("stop_hook_active"))
@@ -128,7 +128,7 @@ class Codex:
             },
             advice='Codex runs no hook until you trust it: at "Hooks need review" on its next start, or with /hooks. '
             "There, ask for a note with $handoff.",
-            probe={"hook_event_name": "SessionStart", "source": "startup"},
+            probe={"hook_event_name": "UserPromptSubmit", "probe": True},
         )
 
     def launch(self, prompt: str) -> list[str]:

@@ -82,7 +82,7 @@ class Gemini:
         if moment == "prompt" and hook.text.startswith(FEEDBACK):
             return None
         hook.terminal, command = caller()
-        hook.attended = _attended(hook.terminal, command)
+        hook.attended = "probe" in payload or _attended(hook.terminal, command)
         hook.launch_folder = os.environ.get("GEMINI_PROJECT_DIR", "")
         hook.continued = bool(payload.get("stop_hook_active"))
         hook.cause = payload.get("source") or ""
@@ -111,7 +111,7 @@ class Gemini:
             hooks_file=os.path.join(home(), "settings.json"),
             events={event: ("", {"name": "handoff", "timeout": 15_000}) for event in MOMENTS},  # in milliseconds
             advice="Gemini CLI runs hooks only in folders that you have trusted: it asks when it starts in a new one.",
-            probe={"hook_event_name": "SessionStart", "source": "startup"},
+            probe={"hook_event_name": "SessionStart", "source": "startup", "probe": True},
         )
 
     def launch(self, prompt: str) -> list[str]:

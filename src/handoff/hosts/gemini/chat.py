@@ -39,6 +39,7 @@ MACHINE_STARTS = (
     "### [System Note", "Please continue.", "Here is the user's editor context", "Here is a summary of changes in the",
     "This is the Gemini CLI. We are setting up", "You are an AI agent that brings the power of Gemini",
 )  # fmt: skip
+FILLERS = (ACKNOWLEDGEMENT, "[The previous response was interrupted before it completed.]")  # the host's, not replies
 STATES: dict[str, State] = {"success": "done", "error": "failed", "cancelled": "cut"}
 KINDS = {"run_shell_command": Run, "replace": Edit, "write_file": Edit, "read_file": Read}
 
@@ -166,7 +167,7 @@ class Reader:
             return []
         self.session.model = message.model or self.session.model
         events: list[Event] = [Usage(at, message.tokens.input, message.tokens.output)] if message.tokens else []
-        events += [Reply(at, text)] if text.strip() and text != ACKNOWLEDGEMENT else []
+        events += [Reply(at, text)] if text.strip() and text not in FILLERS else []
         for place, call in enumerate(message.tool_calls):
             events += self._call(call.timestamp or at, call, place)
         return events

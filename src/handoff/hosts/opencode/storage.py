@@ -16,10 +16,11 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from handoff.errors import HandoffError
-from handoff.hosts import reading
 from handoff.hosts.opencode.messages import Info, Message, Part, Reader
 from handoff.hosts.transcripts import BAD_JSON, Found, document, file_of, salvage
 from handoff.session.events import Session
+
+BULK = 4096  # a longer result stays in the database until it is asked for
 
 Value = TypeVar("Value")
 
@@ -125,7 +126,7 @@ def _decoded(session: Session, data: bytes, decode: Callable[[bytes], Value]) ->
 
 
 def _keep(path: str, part: Part, text: str) -> str | Callable[[], str]:
-    return partial(_fetch, path, part.id) if len(text) > reading.BULK else text
+    return partial(_fetch, path, part.id) if len(text) > BULK else text
 
 
 def _fetch(path: str, key: str) -> str:
