@@ -32,7 +32,8 @@ class Case:
 def events(session: str) -> list[tuple[str, str, str]]:
     """Each event's mark, its first line and its further lines."""
     parts = EVENT.split(session)[1:]
-    return [(mark, *text.strip().partition("\n")[::2]) for mark, text in zip(parts[::2], parts[1::2], strict=True)]
+    texts = (text.strip().partition("\n") for text in parts[1::2])
+    return [(mark, first, rest) for mark, (first, _, rest) in zip(parts[::2], texts, strict=True)]
 
 
 def load(split: str) -> list[Case]:
