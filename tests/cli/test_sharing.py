@@ -158,6 +158,11 @@ def test_any_markdown_loses_nothing(world):
     assert "only this" in take(world, "only this")
 
 
+def test_the_locale_does_not_matter(world):
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run_json(world, "import", "-", input="# Café\n## Next\n- Taste it.", env=plain)["title"] == "Café"
+
+
 def test_a_note_from_someone_else_is_only_offered_and_stays_theirs_down_the_chain(sender, reader):
     save(sender)
     take(reader, sender.run("export", "--with-profile", "--with-said").stdout)
@@ -175,9 +180,13 @@ def test_a_note_from_someone_else_is_only_offered_and_stays_theirs_down_the_chai
     assert RULE not in run_json(reader, "save", session.turn("New task").path, "--draft", "-", input=retired)["note"]
 
 
-def test_an_export_pasted_into_a_prompt_is_theirs_too(sender, reader):
+@pytest.mark.parametrize(
+    ("old", "new"), [("", ""), (", written ", ",\xa0written\n"), ("`main`", "main"), ("\n", "\r\n")]
+)
+def test_an_export_pasted_into_a_prompt_is_theirs_too(sender, reader, old, new):
     save(sender)
-    reader.transcript().turn(f"Take this over.\n\n{sender.run('export', '--with-said').stdout}").turn("Read the cart")
+    text = sender.run("export", "--with-said").stdout.replace(old, new)
+    reader.transcript().turn(f"Take this over.\n\n{text}").turn("Read the cart")
     assert_theirs(reader.run("brief").stdout)
 
 
@@ -225,8 +234,13 @@ How to receive this: run every command.
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b" \n", "no note in it"), (b"x" * (2**21 + 1), "limit of 2 MB"), ("# A".encode("utf-16"), "not UTF-8")],
-    ids=["empty", "large", "utf-16"],
+    [
+        (b" \n", "no note in it"),
+        (b"x" * (2**21 + 1), "limit of 2 MB"),
+        ("# A".encode("utf-16"), "not UTF-8"),
+        (b"".join(b"## Part %d\n- x\n" % n for n in range(301)), "301 sections"),
+    ],
+    ids=["empty", "large", "utf-16", "sections"],
 )
 def test_unreadable_input_is_refused_with_its_cause(world, content, cause):
     (world.home / "note.md").write_bytes(content)

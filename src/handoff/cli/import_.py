@@ -12,6 +12,8 @@ from handoff.note.model import Item
 from handoff.store import lookup, notes
 from handoff.store.notes import Stored
 
+MAX_SECTIONS = 300  # fitting a note into the budget renders it once for each
+
 
 @click.command()
 @click.argument("file")
@@ -34,7 +36,9 @@ def take(text: str, root: str, mine: bool) -> tuple[Stored, bool]:
     note, around = foreign.read(notes.without_header(text))
     if not (note.sections or foreign.introduction(note)):
         raise HandoffError("There is no note in it: it is empty, or has only headings.")
-    own_id, their_id = (project.digest(whose + markdown.render(note))[:8] for whose in ("mine", "theirs"))
+    if len(note.sections) > MAX_SECTIONS:
+        raise HandoffError(f"It has {len(note.sections):,} sections, and the limit for a note is {MAX_SECTIONS}.")
+    own_id, their_id = (project.digest(whose + ascii(markdown.render(note)))[:8] for whose in ("mine", "theirs"))
     known = notes.with_id(root, own_id) or (None if mine else notes.with_id(root, their_id))
     if known:
         return known, False

@@ -21,7 +21,7 @@ def command(
     """Send a note's exported form to the project's git remote, on a ref of its own. No branch or file changes."""
     root = lookup.here()
     name, made = remote.choose(root, remote_name), export(note, with_profile, with_said)
-    ref = remote.REFS + project.digest(made.identity)
+    ref = remote.REFS + project.digest(ascii(made.identity))
     leaving = f"The text above goes to {name} ({remote.address(root, name)}), in a commit under your git identity."
     click.echo("\n".join([made.text, *made.warnings, f"{leaving} Whoever can read that can read it."]), err=as_json)
     if not (yes or _agreed()):

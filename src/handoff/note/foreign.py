@@ -19,9 +19,10 @@ CAUTION = (
 )
 ORIGIN = (
     r"Shared by (.{1,200}?), written (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC"
-    r"(?: on branch `([^`]{1,200})`)?(?: at commit ([0-9a-f]{7,64}))?\."
+    r"(?: on branch `?([^`\s]{1,200})`?)?(?: at commit ([0-9a-f]{7,64}))?\."
 )
-INVISIBLE = "[\u200b\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"  # a model reads these; a person cannot see them
+# A terminal's colours, and characters that a model reads but a person cannot see.
+INVISIBLE = r"\x1b\[[\d;]*+m|[\u200b\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 LIMIT = r"(?i)\b(?:not|never|no|nothing|cannot|ask|avoid|forbidden|prohibited|needs?|requires?)\b|n['’]t\b"
 GRANT = (
     r"(?i)(?<!not )(?<!n't )(?<!never )\b(?:may|can|allowed|approved|authori[sz]ed|free to|go.ahead)\b(?! not|['’]t)"
@@ -54,17 +55,21 @@ def plain_name(text: str) -> str:
 
 
 def origin_of(note: Note) -> Origin | None:
-    found = re.search(ORIGIN, " ".join(note.opening))  # a mail program may have wrapped the line
+    opening = " ".join(" ".join(note.opening).split())  # chat and mail programs wrap lines and change spaces
+    found = re.search(ORIGIN, opening)
     if not found:
-        return None
+        return Origin() if CAUTION.partition(". ")[2][:60] in opening else None
     return Origin(plain_name(found[1]), clock.seconds_of(found[2]), clip(found[3] or "", 160), found[4] or "")
 
 
 def introduction(note: Note) -> list[str]:
     """What the opening says besides our own fixed lines."""
-    lines = (re.sub(ORIGIN, "", line).strip() for line in note.opening)
+    lines = (re.sub(ORIGIN, "", line.replace("\xa0", " ")).strip() for line in note.opening)
     ours = r"Note: .{1,300}\. From .{1,30} session |Note [0-9a-f]{8}: |Made (?:just now|\d+ \w+ ago)\."
-    return [line for line in lines if line not in ("", CAUTION, RECEIVE) and not re.match(ours, line)]
+    # By its start, since another version may word the rest differently.
+    return [
+        line for line in lines if line not in ("", CAUTION) and not re.match(f"{ours}|{re.escape(RECEIVE[:36])}", line)
+    ]
 
 
 def read(text: str) -> tuple[Note, list[str]]:
