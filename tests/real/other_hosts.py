@@ -138,6 +138,7 @@ trust_level = "trusted"
         (path := world.home / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
     return {
+        "CI": "false",  # under CI, Gemini CLI runs headless even in a terminal
         "MOCK_KEY": "dummy",
         "GEMINI_API_KEY": "dummy",
         "GOOGLE_GEMINI_BASE_URL": url,

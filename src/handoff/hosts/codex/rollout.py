@@ -31,7 +31,7 @@ class Reader:
         session, meta = self.session, first_record(self.session.source)
         session.id, session.headless = str(meta.get("id", "")), is_headless(meta)
         session.folder = session.last_folder = str(meta.get("cwd", ""))
-        session.branch = (meta.get("git") or {}).get("branch") or ""
+        session.branch = "".join(str(git.get("branch") or "") for git in reading.objects([meta.get("git")]))
         for path, end in [*([] if start else _bases(session.source)), (session.source, stop)]:
             lines = reading.Lines(session, path)
             for record in lines.records(decode, start, end):

@@ -251,8 +251,10 @@ def _texts(content: Any) -> list[str]:
 
 
 def _output(tool: ToolCall) -> str:
-    responses = (part.get("functionResponse", {}).get("response") for part in reading.objects(tool.result))
-    text = "\n".join(str(r.get("output") or r.get("error") or "") for r in reading.objects(list(responses)))
+    responses = tool.result
+    for key in ("functionResponse", "response"):
+        responses = [part.get(key) for part in reading.objects(responses)]
+    text = "\n".join(str(r.get("output") or r.get("error") or "") for r in reading.objects(responses))
     return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").removeprefix("Output: ")
 
 
