@@ -23,4 +23,8 @@ def world(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     monkeypatch.chdir(world.make_project("shop"))
-    return world
+    yield world
+    for process in world.processes:
+        if process.poll() is None:
+            process.kill()
+            process.communicate()

@@ -1,5 +1,6 @@
 """A user's machine in a temporary folder: a home, a store, git projects and the installed command."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ class World:
     def __init__(self, folder):
         self.home = folder / "home"
         self.home.mkdir(parents=True)
+        self.processes = []
         self.store = self.home / "store"
         self.project = self.home / "shop"
         self.env = {
@@ -65,6 +67,9 @@ class World:
     def transcript(self, project=None):
         """A new Claude Code session, filed where the host would file it."""
         return Transcript(self.home / ".claude", project or self.project)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
 
     def stored_bytes(self):
         return b"\n".join(path.read_bytes() for path in self.store.rglob("*") if path.is_file())

@@ -1,7 +1,9 @@
 """The whole loop through the real Claude Code. Only what reaches the model, or the screen, is judged."""
 
 import json
+import re
 import shutil
+import time
 
 import pytest
 
@@ -116,11 +118,12 @@ def test_approving_a_plan_with_a_cleared_context_brings_the_rules(claude, world)
     settings = world.home / ".claude" / "settings.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"showClearContextOnPlanAccept": True}))
     terminal = claude.open(mode="plan")
-    claude.api.play(
-        {"tools": [{"name": "ExitPlanMode", "input": {"plan": "# Plan\n1. Add invoices"}}]}, {"text": "Begun."}
-    )
-    terminal.type(f"{RULE} Plan the invoices.")
+    path = re.search(r"/\S+/plans/\S+\.md", terminal.say(f"{RULE} Plan the invoices."))[0]
+    write = {"name": "Write", "input": {"file_path": path, "content": "# Plan\n1. Add invoices\n"}}
+    claude.api.play({"tools": [write]}, {"tools": [{"name": "ExitPlanMode", "input": {}}]}, {"text": "Begun."})
+    terminal.type("Show me the plan.")
     terminal.see("clear context")
+    time.sleep(1)  # the dialogue ignores keys at first
     terminal.press("Enter")
     terminal.see("Begun.")
     seen = claude.seen()

@@ -15,4 +15,4 @@ def command(note: str | None) -> None:
     if after is None or after == before:
         click.echo("Unchanged.")
     else:
-        click.echo(f"Saved {arrival.label(save.revise(stored, after))}.")
+        click.echo(f"Saved {arrival.label(save.revise(stored, after, by_hand=True))}.")

@@ -49,9 +49,8 @@ def add(words: tuple[str, ...]) -> None:
     text = " ".join(words)
     if not 0 < len(text.strip()) <= 1000:
         raise click.BadParameter("a rule has 1 to 1,000 characters.", param_hint="TEXT")
-    line = Line(lookup.here())
-    line.amend(add=clip(text, 1000))
-    click.echo(f"Added [{line.note.get('Rules')[-1].id}]. The next note of this work carries it.")
+    rule = Line(lookup.here()).add(clip(text, 1000))
+    click.echo(f"Added [{rule.id}]. The next note of this work carries it.")
 
 
 @command.command()
@@ -62,7 +61,7 @@ def retire(id: str, words: tuple[str, ...], reason: str) -> None:
     """Stop carrying a rule, or any other item with an id."""
     line = Line(lookup.here())
     item = line.item(id)
-    line.amend(retire=f"{item.id}: {clip(' '.join(words) or reason, 200)}")
+    line.retire(item, clip(" ".join(words) or reason, 120))
     click.echo(f"Retired [{item.id}] {safe(item.text)}")
 
 

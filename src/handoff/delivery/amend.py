@@ -8,7 +8,9 @@ from handoff.errors import HandoffError
 from handoff.note import markdown
 from handoff.note.build import build
 from handoff.note.carry import Carrier
+from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
+from handoff.note.text import fold
 from handoff.store import lookup, notes, sessions
 
 
@@ -51,21 +53,37 @@ class Line:
             stored = notes.with_id(self.root, stored.parent)
         return hops
 
-    def amend(self, *, add: str = "", retire: str = "") -> None:
-        """The session remembers the change for its later notes, and a waiting note is revised at once."""
+    def add(self, text: str) -> Item:
         today = clock.stamp(time.time())[:10]
-        if self.session:
-            record = sessions.find(self.session) or sessions.Record(self.session)
-            record.root, record.headless = record.root or self.root, record.headless or not record.root
-            record.added += [[add, today]] * bool(add)
-            record.retired += [retire] * bool(retire)
+        self._carrier().add_rule(text, today)
+        rule = next(rule for rule in self.note.get("Rules") if fold(rule.text) == fold(text))
+        record = self._record()
+        record.added.append([rule.text, today, rule.id])
+        record.retired.pop(rule.text, None)
+        self._keep(record)
+        return rule
+
+    def retire(self, item: Item, reason: str) -> None:
+        self._carrier().retire([f"{item.id}: {reason}"])
+        self.note.add("State", Item(f"{RETIRED}{item.id} ({reason})."))
+        record = self._record()
+        record.retired[item.text] = reason
+        self._keep(record)
+
+    def _carrier(self) -> Carrier:
+        """One that works on this note itself."""
+        before = Note(sections={section: self.note.sections.pop(section, []) for section in CARRIED})
+        return Carrier(self.note, before)
+
+    def _record(self) -> sessions.Record:
+        record = sessions.find(self.session) or sessions.Record(self.session)
+        record.root, record.headless = record.root or self.root, record.headless or not record.root
+        return record
+
+    def _keep(self, record: sessions.Record) -> None:
+        """The session remembers the change for its later notes, and a waiting note is revised at once."""
+        if record.id:
             record.save()
-        carried = Note()
-        carrier = Carrier(carried, self.note)
-        if add:
-            carrier.add_rule(add, today)
-        carrier.retire([retire] * bool(retire))
-        self.note.sections |= {section: carried.get(section) for section in CARRIED}
         self.store()
 
     def store(self) -> None:

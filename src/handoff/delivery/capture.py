@@ -129,8 +129,9 @@ def _refresh(old: Stored, session: Session) -> None:
     prompts, calls = (sum(isinstance(event, kind) for event in later) for kind in (Said, Call))
     new.overtaken = old.overtaken or prompts >= MUCH_WORK[0] or calls >= MUCH_WORK[1]
     new.watch, new.refreshed = {}, True
-    if old.kind == "saved" and not any("The user's goal for" in item.text for item in parent.get("Next")):
+    if old.kind == "saved" and not old.edited:
         occasion = compose.occasion_for(session, old.root, "saved by command, and brought up to the session's end")
+        occasion.goal = old.goal
     else:
         written = {
             name: [i for i in items if i.by == "agent"]

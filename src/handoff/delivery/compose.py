@@ -4,7 +4,7 @@ import os
 
 from handoff import clock, project, settings
 from handoff.delivery.arrival import NEWS, with_news
-from handoff.note import markdown
+from handoff.note import foreign, markdown
 from handoff.note.build import Occasion, build
 from handoff.note.fit import BUDGET, fit
 from handoff.note.model import Note
@@ -28,7 +28,7 @@ def occasion_for(session: Session, root: str, cause: str) -> Occasion:
         root=root,
         parent=_inherited(session, root, record),
         profile=settings.profile(),
-        added=[(text, date) for text, date in record.added],
+        added=[(text, date, id) for text, date, id in record.added],
         retired=record.retired,
     )
 
@@ -61,6 +61,6 @@ def _inherited(session: Session, root: str, record: sessions.Record) -> Note | N
         if root and (stored := notes.with_id(root, id)) and (launched or type(event) is Received):
             return markdown.parse(stored.text())
         if text:
-            return arrived
+            return foreign.as_received(arrived)
     stored = notes.at(root, record.received) if root else None
     return markdown.parse(stored.text()) if stored else None

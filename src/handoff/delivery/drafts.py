@@ -96,6 +96,7 @@ def _take(draft: str, name: str, record: Record, *, in_reply: bool = False) -> A
     stored.kind, stored.draft = "written", name
     if record.mending and in_reply and (last := notes.at(record.root, "".join(record.saved[-1:]))):
         stored.draft = last.draft if len(record.saved) == 1 else name  # a mended draft may have a new title
+    record.fresh = False
     record.save()
     saved = save.save(session, occasion, stored, draft)
     vars(record).update(vars(sessions.find(record.id) or record))

@@ -15,6 +15,8 @@ from handoff.session.events import Said, Session
 from handoff.store import notes, sessions
 from handoff.store.notes import Stored
 
+MAX_DRAFT_LINES = 3000  # a real draft has about 40
+
 
 class Saved(Struct):
     stored: Stored
@@ -27,6 +29,8 @@ def with_draft(occasion: Occasion, session: Session, draft: str) -> list[report.
     draft = safe(draft)
     if not any(line.strip() for line in draft.split("\n")):
         raise HandoffError("The draft is empty.")
+    if draft.count("\n") > MAX_DRAFT_LINES:
+        raise HandoffError(f"The draft passes the limit of {MAX_DRAFT_LINES:,} lines.")
     found = report.check(draft, session=session, root=occasion.root, parent=occasion.parent, draft=True)
     occasion.draft = markdown.parse(report.mark(draft, found))
     return found.findings
@@ -38,7 +42,7 @@ def save(session: Session, occasion: Occasion, stored: Stored, draft: str | None
     note = build(session, replace(occasion, id=stored.id))
     record = sessions.find(session.id) or sessions.Record(session.id)
     stored.host, stored.session, stored.transcript = session.host, session.id, session.source
-    stored.events, stored.terminal = len(session.events), record.terminal
+    stored.events, stored.terminal, stored.goal = len(session.events), record.terminal, clip(occasion.goal, 500)
     stored.parent = stored.parent or (occasion.parent.id if occasion.parent else "")
     put(stored, note)
     earlier = [old for file in record.saved if (old := notes.at(stored.root, file)) and old.shelf != "replaced"]
@@ -47,7 +51,10 @@ def save(session: Session, occasion: Occasion, stored: Stored, draft: str | None
         if old not in kept:
             old.move("replaced")
     record.saved = [old.file for old in kept] + [stored.file]
-    record.root, record.host = stored.root, session.host
+    if occasion.draft and occasion.draft.get("Retired") and occasion.parent:  # so that a later save need not repeat it
+        left = {item.text for _, item in note.items() if item.id}
+        record.retired |= {i.text: "retired earlier" for _, i in occasion.parent.items() if i.id and i.text not in left}
+    record.root, record.host, record.fresh = stored.root, session.host, False
     record.transcript = record.transcript or session.source
     record.headless = record.headless or sessions.find(session.id) is None  # no hook will tell us of its end
     if session.id:
@@ -82,12 +89,14 @@ def successor(old: Stored) -> Stored:
     return new
 
 
-def revise(old: Stored, text: str) -> Stored:
+def revise(old: Stored, text: str, *, by_hand: bool = False) -> Stored:
     """Store changed text as a new note that waits in the old one's place."""
     new, note = successor(old), markdown.parse(text)
     if not note.sections:
         raise HandoffError("The note would be empty: it needs at least one `## Section` with a line under it.")
     note.opening = [line.replace(f"Note {old.id}:", f"Note {new.id}:") for line in note.opening]
+    if by_hand:  # someone has cared for it, so it is kept and delivered like a written one
+        new.edited, new.kind = True, old.kind.replace("automatic", "saved")
     put(new, note)
     if old.shelf != "delivered":
         old.move("replaced")

@@ -162,7 +162,7 @@ def _parse(path: str, text: str | None) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise HandoffError(f"{path} is not valid JSON ({error}). It was left untouched: mend it first.") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or any(isinstance(groups, dict | str | None) for groups in hooks.values()):
+    if not isinstance(hooks, dict) or any(not isinstance(groups, list | bool) for groups in hooks.values()):
         raise HandoffError(f'{path} should be an object whose "hooks" maps events to lists. It was left untouched.')
     return dict(settings)
 

@@ -1,6 +1,7 @@
 """Items that pass from note to note by code: the user's words, and whatever has an id."""
 
 import re
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -27,8 +28,9 @@ def spoken(session: Session, since: int = 0) -> list[Item]:
 
 
 def message(sentences: list[Sentence], date: str, about: str = "", channel: str = "") -> Item:
-    # `line` is free here, and marks a request as opposed to a remark made along the way.
-    return Item(joined(sentences), "user", "", date, about, line=channel in ("prompt", "command"), sentences=sentences)
+    return Item(
+        joined(sentences), "user", "", date, about, request=channel in ("prompt", "command"), sentences=sentences
+    )
 
 
 def joined(sentences: list[Sentence]) -> str:
@@ -56,8 +58,8 @@ def without(item: Item, gone: set[str]) -> Item:
 class Carrier:
     """Fills a new note with its parent's items, this session's words and the writer's changes, in that order."""
 
-    def __init__(self, note: Note, parent: Note | None) -> None:
-        self.note = note
+    def __init__(self, note: Note, parent: Note | None, reserved: Collection[str] = ()) -> None:
+        self.note, self._reserved = note, reserved
         self.retired: list[str] = []
         self._last = dict.fromkeys(CARRIED.values(), 0)
         self._older: list[Item] = []
@@ -67,9 +69,7 @@ class Carrier:
                 note.add(section, replace(item))
                 if item.id:
                     self._last[item.id[0]] = max(self._last[item.id[0]], int(item.id[1:]))
-            elif item.by == "user" and (
-                section != "Project" or not any(i.text == item.text for i in note.get(section))
-            ):
+            elif item.by == "user" and item not in note.get("Project"):
                 self._older.append(replace(item, id=""))
         self._older.sort(key=lambda item: item.date)
         self._inherited = [item for _, item in note.items() if item.id]
@@ -119,9 +119,10 @@ class Carrier:
                 self.note.sections[section] = [item for item in self.note.get(section) if item.id not in ids]
             self.retired.append(f"{', '.join(re.findall(r'[a-z0-9]+', found[1].lower()))} ({clip(found[2], 120)})")
 
-    def add_rule(self, text: str, date: str, about: str = "") -> None:
+    def add_rule(self, text: str, date: str, about: str = "", id: str = "") -> None:
+        taken = any(rule.id == id for rule in self.note.get("Rules"))
         if all(fold(text) != fold(rule.text) for rule in self.note.get("Rules")):
-            self.note.add("Rules", Item(text, "user", self._new_id("Rules"), date, about))
+            self.note.add("Rules", Item(text, "user", id if id and not taken else self._new_id("Rules"), date, about))
 
     def take_rule(self, line: Item, date: str) -> None:
         """A writer's rule only points at the user's words, which then go in as they were said."""
@@ -168,7 +169,7 @@ class Carrier:
         self.note.add(section, Item(line.text, "agent", number or self._new_id(section), date))
 
     def said_earlier(self) -> list[Item]:
-        """Every other word, each message once, at the last time that it was said."""
+        """Every other word, each message and each long sentence once, at the last time that it was said."""
         older = self._older
         if (excess := sum(len(item.text) for item in older) - MAX_INHERITED) > 0:
             gone = set()
@@ -177,10 +178,18 @@ class Carrier:
                     gone.add(sentence.text)
                     excess -= len(sentence.text)
             older = [without(item, gone) for item in older]
-        latest = {(item.text, item.about): item for item in reversed(older + self.messages) if item.text}
-        ordered = list(latest.values())[::-1]
+        kept: dict[tuple[str, str], Item] = {}
+        heard: set[str] = set()
+        for item in reversed(older + self.messages):
+            long = {sentence.text for sentence in item.sentences if len(sentence.text) > 30 and not item.withdrawn}
+            once = without(item, long & heard) if long & heard else item
+            heard |= long
+            if once.text:
+                kept.setdefault((once.text, once.about), once)
+        ordered = list(kept.values())[::-1]
         return sorted(ordered, key=lambda item: item.date) if older else ordered
 
     def _new_id(self, section: str) -> str:
         self._last[CARRIED[section]] += 1
-        return f"{CARRIED[section]}{self._last[CARRIED[section]]}"
+        id = f"{CARRIED[section]}{self._last[CARRIED[section]]}"
+        return self._new_id(section) if id in self._reserved else id

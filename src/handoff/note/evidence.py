@@ -17,31 +17,42 @@ LAST_REPLY = "The agent's last reply, unchecked: "
 
 
 def observe(note: Note, session: Session, root: str, parent: Note | None) -> None:
+    def add(section: str, text: str, shorter: str | None = None) -> None:
+        if all(item.text != text for item in note.get(section)):
+            note.add(section, Item(text, "code", shorter=shorter))
+
     checks, events = last_checks(session), session.events
     shown = [c for c in checks if c.outcome == "failed"][-5:] + [c for c in checks if c.outcome != "failed"][-3:]
     shown.sort(key=lambda check: check.place)
-    state = [*_earlier_checks(parent, session, checks), *map(describe, shown), *_git_state(session, root)]
+    for line in _earlier_checks(parent, session, checks):
+        add("State", line)
+    for check in shown:
+        add("State", describe(check), None if check.outcome == "failed" or check is shown[-1] else "")
+    for line in _git_state(session, root):
+        add("State", line)
     if (plan := progress.approved_plan(events)) and plan.text:
-        where = f", whole in {code(plan.path)}" if plan.path else ""
-        state.append(f"The user approved the agent's plan on {plan.at[:10]}{where}: {_outline(plan)}")
-    if todos := progress.open_todos(events):
-        state.append("Still open on the agent's to-do list: " + _some([clip(todo, 100) for todo in todos], 8, "; "))
+        line = f"The user approved the agent's plan on {plan.at[:10]}" + f", whole in {code(plan.path)}" * bool(
+            plan.path
+        )
+        add("State", f"{line}: {_outline(plan)}", f"{line}.")
+    if todos := [clip(todo, 100) for todo in progress.open_todos(events)]:
+        add("State", *(f"Still open on the agent's to-do list: {_some(todos, most, '; ')}" for most in (8, 3)))
     if session.damaged:
-        state.append(f"{counted(session.damaged, 'damaged line')} of the transcript could not be read.")
-    refusals = [f"Refused, not run: {code(run.target, 100)} ({run.at[:10]})." for run in progress.refused(events)[-2:]]
-    stale = [check for check in shown if check.outcome != "passed" or check.edited_since]
-    files = [code(path, 100) for path in changed_files(session)[::-1]]
-    found = {
-        "Approval": refusals or ["This note grants nothing."] * (not note.get("Approval")),
-        "State": state,
-        "Running": [*_earlier_jobs(parent, session), *_jobs(session)],
-        "Recheck": [code(check.command) for check in stale[-2:] if len(check.command) < 160]
-        * (not note.get("Recheck")),
-        "Files and links": [f"Edited, newest first: {_some(files, 10)}"] * bool(files)
-        + [f"Pull request {clip(link, 120)}" for link in session.links[-2:]],
-    }
-    for section, lines in found.items():
-        note.sections[section] = [*note.get(section), *(Item(line, "code") for line in dict.fromkeys(lines))]
+        add("State", f"{counted(session.damaged, 'damaged line')} of the transcript could not be read.")
+    for run in progress.refused(events)[-2:]:
+        add("Approval", f"Refused, not run: {code(run.target, 100)} ({run.at[:10]}).", "")
+    if not note.get("Approval") or note.get("Approval")[0].shorter == "":
+        add("Approval", "This note grants nothing.")
+    for line in (*_earlier_jobs(parent, session), *_jobs(session)):
+        add("Running", line)
+    stale = [c.command for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.command) < 160]
+    for command in stale[-2:] * (not note.get("Recheck")):
+        add("Recheck", code(command), "")
+    if paths := changed_files(session)[::-1]:
+        files = [code(path, 100) for path in paths[:10]]
+        add("Files and links", *(f"Edited, newest first: {_some(files, most, total=len(paths))}" for most in (10, 2)))
+    for link in session.links[-2:]:
+        add("Files and links", f"Pull request {clip(link, 120)}", None if link == session.links[-1] else "")
 
 
 def describe(check: Check) -> str:
@@ -62,7 +73,8 @@ def describe(check: Check) -> str:
 
 def last_reply(session: Session) -> list[Item]:
     replies = progress.closing_replies(progress.last_turn(session.events))
-    return [Item(LAST_REPLY + clip(re.sub(r"(?m)^#+ |\*\*", "", replies[-1].text[:5000]), 450))] if replies else []
+    text = re.sub(r"(?m)^#+ |\*\*", "", replies[-1].text[:5000]) if replies else ""
+    return [Item(LAST_REPLY + clip(text, 450), shorter=LAST_REPLY + clip(text, 120))] if text else []
 
 
 def waiting_for(session: Session) -> str:
@@ -73,7 +85,7 @@ def waiting_for(session: Session) -> str:
         case Asked(text=text, options=options):
             choices = f" Options: {_some([clip(option, 100) for option in options], 6, '; ')}" if options else ""
             question = clip(text.replace("**", ""), 400)
-            return f"Waiting for the user's answer to the agent's question: \"{question}\"{choices} Do not answer it yourself."
+            return f'{WAITING} question: "{question}"{choices} Do not answer it yourself.'
     return ""
 
 

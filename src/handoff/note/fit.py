@@ -5,11 +5,12 @@ from msgspec.structs import replace
 from handoff.note import carry
 from handoff.note.markdown import line_of, render
 from handoff.note.model import Item, Note
-from handoff.note.text import clip, counted, safe, units
+from handoff.note.text import clip, counted, fold, safe, terms, units
 
 BUDGET = 9500  # Claude Code cuts a hook's text to 2,000 characters once it passes 10,000
 WRITTEN_WORDS = 2000  # the room for `Said earlier` when a writer has covered the rest
 LEAST_WORDS = 1500  # the user's other words do not shrink below this while the agent's lines can go
+SLIGHT = 0.12  # sentences of less worth go before any detail of the evidence does
 LEAST_BUDGET = 1000
 # Lines go in this order, and within a section the oldest first.
 EXPENDABLE = (
@@ -29,13 +30,16 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
     """The note in at most `budget` UTF-16 units. `command` shows the whole."""
     fitter = _Fitter(note, command)
     if written:
+        fitter.drop_covered()
         fitter.drop_words(WRITTEN_WORDS)
     if budget is not None and fitter.excess(budget) > 0:
         fitter.shorten_long_items(max(300, budget // 6))
-        while (excess := fitter.excess(budget)) > 0 and fitter.drop_words(
-            max(LEAST_WORDS, fitter.words_size() - excess)
-        ):
-            pass
+        fitter.drop_words(fitter.words_size() - fitter.excess(budget), below=SLIGHT)
+        if fitter.excess(budget) > 0:
+            fitter.tighten()
+        while (excess := fitter.excess(budget)) > 0:
+            if not fitter.drop_words(max(LEAST_WORDS, fitter.words_size() - excess)):
+                break
         last = "Their rules", "Rules", "Next"
         others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
         fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
@@ -63,7 +67,26 @@ class _Fitter:
         said = self.note.get("Said earlier")
         return sum(_size("Said earlier", item) for item in said) + 15 * len({item.date for item in said})
 
-    def drop_words(self, room: int) -> bool:
+    def drop_covered(self) -> None:
+        """Words that the writer has repeated. They stay in the stored note, since the writer's lines do not travel."""
+        written = [(fold(item.text), terms(item.text)) for _, item in self.note.items() if item.by == "agent"]
+
+        def covered(text: str) -> bool:
+            return len(terms(text)) > 2 and any(terms(text) <= line and fold(text) in whole for whole, line in written)
+
+        said = self.note.get("Said earlier")
+        kept = (carry.without(item, {s.text for s in carry.sentences_of(item) if covered(s.text)}) for item in said)
+        self.note.sections["Said earlier"] = [item for item in kept if item.text]
+
+    def tighten(self) -> None:
+        for section, items in self.note.sections.items():
+            self.lines += sum(item.shorter not in (None, item.text) for item in items)
+            tight = (
+                replace(i, text=i.text if i.shorter is None else i.shorter, about=clip(i.about, 70)) for i in items
+            )
+            self.note.sections[section] = [item for item in tight if item.text]
+
+    def drop_words(self, room: int, below: float = 2) -> bool:
         """Drop the sentences of least worth until the section fits `room`. Says whether any went."""
         said, excess = self.note.get("Said earlier"), self.words_size() - room
         if excess <= 0:
@@ -76,8 +99,8 @@ class _Fitter:
             if sentence is not carry.GAP
         )
         gone: dict[int, set[str]] = {}
-        for _, place, text in ranked:
-            if excess <= 0:
+        for worth, place, text in ranked:
+            if excess <= 0 or worth >= below:
                 break
             gone.setdefault(place, set()).add(text)
             left[place] -= 1

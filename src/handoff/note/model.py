@@ -23,6 +23,8 @@ class Item(Struct):
     date: str = ""
     about: str = ""  # for the user's words, the question that they answer
     withdrawn: bool = False
+    request: bool = False  # the user's words opened a turn, as opposed to a remark along the way
+    shorter: str | None = None  # what may stand for it when the user's words need the room; "" for nothing
     line: int = 0  # where it starts in the text that it was read from
     sentences: list[Sentence] = field(default_factory=list)  # of the user's words, when they are known already
 

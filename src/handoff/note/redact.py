@@ -85,9 +85,21 @@ def _is_value(found: re.Match[str]) -> bool:
         r"[\w.]+[(\[]", value
     ):
         return False
-    if value.lower() in ("true", "false", "none", "null", "string", "undefined", "required"):
+    if value.lower() in (
+        "true",
+        "false",
+        "none",
+        "null",
+        "string",
+        "text",
+        "optional",
+        "varchar",
+        "reset",
+        "undefined",
+        "required",
+    ):
         return False
-    assigned = "=" in link or (link.strip() == ":" and bool(found["quote"]))
+    assigned = "=" in link or (link.strip() == ":" and (password or bool(found["quote"])))
     flag = link == " " and found.string[max(0, found.start() - 2) : found.start()] == "--"
     mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value) and " " not in value
     if password:

@@ -1,6 +1,8 @@
 """Measuring, comparing and quoting text for a note."""
 
 import re
+from collections.abc import Set
+from functools import lru_cache
 
 from handoff.note.redact import redact
 
@@ -40,12 +42,14 @@ def fenced(text: str, tag: str = "") -> str:
     return f"{fence}{tag}\n{text.rstrip()}\n{fence}"
 
 
+@lru_cache(maxsize=20_000)
 def fold(text: str) -> str:
     """For comparing words whatever their case, spacing and punctuation."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def terms(text: str) -> set[str]:
+@lru_cache(maxsize=20_000)
+def terms(text: str) -> frozenset[str]:
     """The words that carry meaning, roughly stemmed; pairs of characters in scripts without spaces."""
     found = set()
     for word in re.findall(r"[^\W_]+", text.casefold()):
@@ -53,10 +57,10 @@ def terms(text: str) -> set[str]:
             found |= {word[n : n + 2] for n in range(max(1, len(word) - 1))}
         elif word not in COMMON:
             found.add(word.removesuffix("ing").removesuffix("ed").removesuffix("s").removesuffix("e")[:7] or word)
-    return found
+    return frozenset(found)
 
 
-def share(part: set[str], whole: set[str]) -> float:
+def share(part: Set[str], whole: Set[str]) -> float:
     return len(part & whole) / len(part) if part else 0
 
 

@@ -32,8 +32,8 @@ def _sentences(text: str) -> list[str]:
 
 
 def _asked_again(events: list[Event]) -> str:
-    answered: list[set[str]] = []
-    waiting: list[set[str]] = []
+    answered: list[frozenset[str]] = []
+    waiting: list[frozenset[str]] = []
     again = ""
     for event in events:
         if isinstance(event, Said):
@@ -78,7 +78,7 @@ def _shorter_replies(events: list[Event]) -> str:
     return f"replies have shrunk from about {before:,.0f} to {now:,.0f} characters" if now * 3 < before else ""
 
 
-def _alike(one: set[str], other: set[str]) -> bool:
+def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
     return len(one & other) >= 0.7 * max(len(one), len(other), 1)
 
 
@@ -89,7 +89,7 @@ def repeats(said: list[Utterance], note: str, received: int) -> tuple[int, int]:
     count, and whatever the user marks with words such as "I told you".
     """
     noted = [terms(line) for line in note.split("\n")[:2000] if line.lstrip()[:1] in "-*"]
-    earlier: list[tuple[set[str], bool]] = []
+    earlier: list[tuple[frozenset[str], bool]] = []
     total = in_note = 0
     for utterance in said:
         own = [(terms(s.text), s.kind != "other") for s in utterance.sentences[:50] if s.kind != "paste"]
@@ -108,7 +108,7 @@ def dropped(said: list[str], summary: str) -> list[str]:
     """The sentences of which no line of a compaction's summary holds most words."""
     whole, lines = terms(summary), [terms(line) for line in summary.split("\n")]
 
-    def kept(words: set[str]) -> bool:
+    def kept(words: frozenset[str]) -> bool:
         return share(words, whole) >= 0.6 and any(share(words, line) >= 0.6 for line in lines)
 
     return [text for text in said if not kept(terms(text))]

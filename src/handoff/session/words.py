@@ -8,7 +8,7 @@ from msgspec import Struct
 from handoff import MARKER
 from handoff.session import pastes, prose, replies
 from handoff.session.cues import tags, tokens
-from handoff.session.events import Channel, Event, Reply, Said
+from handoff.session.events import Channel, Event, JobEnded, Reply, Said
 from handoff.session.phrases import is_steering
 from handoff.session.reversal import reversals
 from handoff.session.standing import Kind as Kind
@@ -34,10 +34,13 @@ def utterances(events: Iterable[Event]) -> list[Utterance]:
     """All that the user said, in order, without pasted notes and prompts that only steer the tool."""
     found = []
     known: dict[tuple[str, Channel], tuple[list[Sentence], str]] = {}
-    reply = ""
+    reply, woken = "", False
     for place, event in enumerate(events):
         if isinstance(event, Reply):
-            reply = event.text
+            # After a notification the agent may say more, but its question still stands.
+            reply = reply if woken and "?" in reply[-300:] and "?" not in event.text else event.text
+        elif isinstance(event, JobEnded):
+            woken = True
         elif isinstance(event, Said):
             if (key := (event.text, event.channel)) not in known:
                 text = split_note(event.text)[1].strip()
@@ -47,7 +50,7 @@ def utterances(events: Iterable[Event]) -> list[Utterance]:
             if said:
                 copies = [Sentence(sentence.text, sentence.kind, sentence.worth) for sentence in said]
                 found.append(Utterance(event.at, event.channel, copies, _about(event, said, short, reply), place))
-            reply = ""
+            reply, woken = "", False
     return found
 
 

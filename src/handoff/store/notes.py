@@ -30,6 +30,8 @@ class Stored:
     parent = ""  # the id of the note that its session had received
     origin = ""  # whose it is, if not this user's
     terminal = 0
+    goal = ""
+    edited = False
     draft = ""  # the name of the draft file
     events = 0  # how many events the session had
     overtaken = False  # much work followed it in its session, so it is only offered

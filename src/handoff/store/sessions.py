@@ -33,8 +33,8 @@ class Record:
         self.offer: list[str] = []  # note files
         self.saved: list[str] = []  # note files
         self.disowned: list[str] = []  # ids of notes that reached it by mistake
-        self.added: list[Any] = []  # rules from the command line, as text and date
-        self.retired: list[str] = []
+        self.added: list[Any] = []  # rules from the command line, as text, date and id
+        self.retired: dict[str, str] = {}  # the text of each item that was retired, with the reason
 
     def save(self) -> None:
         fields = {"format": notes.FORMAT} | {key: value for key, value in vars(self).items() if value}
