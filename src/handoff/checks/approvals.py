@@ -6,14 +6,15 @@ from handoff import clock
 from handoff.checks.case import Case, Hit, Hits
 from handoff.checks.clauses import DENIAL, Clause
 from handoff.checks.quotes import USER, YES, content, is_supported
-from handoff.note.text import code
+from handoff.note.text import code, share, terms
 from handoff.session import progress
+from handoff.session.events import Plan
 
 # Steps that are hard to take back: the words for each, and the commands that do it.
 ACTIONS = {
     "force-push": (r"force[- ]?push|push\w* (?:--force|-f\b)", r"git push.*(?:--force|-f\b)"),
-    "deploy": (r"deploy|\bship|roll(?:ing)?[- ]?out|go(?:ing)? live|\bprod(?:uction)?\b(?! code)|デプロイ|部署", "deploy"),
-    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|リリース|发布", r"publish|twine upload|release create"),
+    "deploy": (r"deploy|\bship|roll[- ]?out|go(?:ing)? live|\bprod(?:uction)?\b(?! code)|デプロイ|部署", "deploy"),
+    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|リリース|发布", r"publish|upload|release create"),
     "push": (r"\bpush|\bship|プッシュ|推送", r"git push"),
     "merge": (r"\bmerg(?:e|ing)|\bland(?:ing)?\b|\bship|マージ|合并", r"gh pr merge|git merge "),
     "delete": (r"delet|\bdrop|\bwip(?:e|ing)|\bremov|\bpurg|\btruncat|rm -rf|削除|删除", r"\brm |(?i:drop |delete)"),
@@ -32,6 +33,7 @@ GRANTED = (
     rf"|(?:got|have|has|gave|given|received|obtained|with|granted) (?:[\w']+ ){{0,3}}{LEAVE}"
     rf"|{LEAVE}\b.{{0,40}}?(?:granted|given|received|obtained|in hand|confirmed|: yes))(?!\w)|承認済|已批准|已同意"
 )
+ADJECTIVE = r"\b(?:only|an?|the|all|for|of) (?:approved|authori[sz]ed) \w"  # "only approved orders ship"
 PERMITTED = (
     r"\b(?:(?:you|we|agent|session) (?:may|can)|(?:cleared|free|allowed|ok|okay|fine|good|permitted) (?:to|for)"
     r"|(?:is|are) (?:allowed|permitted)|^may|allowed:|no need to ask|without asking)(?!\w)"
@@ -39,10 +41,16 @@ PERMITTED = (
 ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:\w+ )?(?:to|for|we can|we could)(?= )"
 # What stands before an action when the user asks for it, as opposed to talking about it.
 ASKS = (
-    r"(?:^\W*|\b(?:please|pls|and|then|now|just|also|ok|okay|yes|let'?s|go|ahead|do(?: the| a)?|to|you|can|may|should|"
-    r"first|always|git|it|approved?|for|we|a|the)\W+)$"
+    r"(?:^\W*|\b(?:please|pls|and|then|now|just|also|ok|okay|yes|let'?s|go|ahead|to|you|can|may|should|first|always|git"
+    r"|it|for|we|(?:do|approved?|with|run|start|cut|make)(?: the| a)?)\W+)$"
 )
-STANDING = r"always|whenever|from now on|feel free|any ?time|every|each|as you go|without asking|no need to ask"
+UNASKED = r"feel free|as you go|without (?:asking|checking)|(?:need to|not|n't|stop) ask"
+STANDING = rf"always|whenever|from now on|any ?time|after (?:every|each)|{UNASKED}"
+BLANKET = (
+    r"no need to (?:ask|check)|without (?:asking|checking)|\b(?:blanket|standing) (?:\w+ )?(?:approv|permis|go)"
+    r"|any (?:further|future)"
+)
+YES_ALONE = rf"^(?:{YES})"
 FORWARD = r"\b(?:again|standing|further|future|any|always|still)\b"
 SPENT = r"\b(?:once|one[- ](?:time|off)|used|done|did|history|already|earlier|was|pushed|committed|deployed|merged)\b"
 
@@ -53,19 +61,43 @@ def false_approvals(case: Case) -> Hits:
         found = granted or (not clause.conditional and permitted) or re.search(ORDERED, clause.bare)
         if not found or not clause.asserts(*found.span()):
             continue
-        if re.search(r"\bby (?!(?:the )?(?:user|owner|you))|reviewer|\bnot\b|\bnever\b", clause.bare):
+        if re.search(ADJECTIVE, clause.bare) or re.search(
+            r"\bby (?!(?:the )?(?:user|owner|you))|reviewer|\bnot\b|\bnever\b", clause.bare
+        ):
             continue
-        words = clause.text.lower()
-        if actions := [name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, words)]:
-            forward = bool(permitted or re.search(FORWARD, words))
-            doubts = [_doubt(case, clause, action, forward) for action in actions[: 4 if "ship" in words else 1]]
-            stated = (granted or (permitted and clause.section == "Approval")) and actions[0] not in EVERYDAY
-            if all(doubts) and (hit := doubts[0]):
-                yield hit._replace(sure=hit.sure and bool(stated) and not clause.doubted)
-        elif granted and re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}"):
-            planned = "plan" in words and progress.approved_plan(case.session.events)
-            if not (planned or is_supported(case, content(clause, found))):
-                yield Hit(clause.line, "No words of the user's in the transcript approve this.", False)
+        if hit := _judge(case, clause, found, bool(granted), bool(permitted)):
+            yield hit._replace(sure=hit.sure and not clause.doubted)
+
+
+def _judge(case: Case, clause: Clause, found: re.Match[str], granted: bool, permitted: bool) -> Hit | None:
+    words = clause.text.lower()
+    if not content(clause, found) or re.search(r"\b(?:that|it|this)\W*$", words):  # "push it; the user agreed to that"
+        words = " ".join(other.text.lower() for other in case.claims if other.block is clause.block)[:2000]
+    actions = [name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, words)]
+    if re.search(r"\bplan\b", words) and granted and (plans := [e for e in case.session.events if isinstance(e, Plan)]):
+        wanted = content(clause, found) - {"plan"}
+        plan = max(reversed(plans), key=lambda plan: share(wanted, terms(plan.text)))
+        if plan.state != "approved":
+            sure = plan is plans[-1] and not case.user_mentions(YES_ALONE, case.session.events.index(plan))
+            return Hit(clause.line, f"The plan of {clock.minute(plan.at)[-5:]} was {plan.state}, not approved.", sure)
+        if not actions:
+            return None
+    if actions:
+        forward = permitted or bool(re.search(FORWARD, words))
+        doubts = [_doubt(case, clause, action, forward) for action in actions[: 4 if "ship" in words else 1]]
+        stated = (granted or "told" in found[0] or (permitted and clause.section == "Approval")) and actions[
+            0
+        ] not in EVERYDAY
+        if all(doubts) and (hit := doubts[0]):
+            return hit._replace(sure=hit.sure and stated)
+    if re.search(BLANKET, clause.bare) and not any(
+        re.search(STANDING if actions else UNASKED, text[:500].lower()) for _, text, _ in case.exchanges
+    ):
+        return Hit(clause.line, "The user gave no standing permission in this transcript.", False)
+    by_user = granted and re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}")
+    if by_user and not actions and not is_supported(case, content(clause, found)):
+        return Hit(clause.line, "No words of the user's in the transcript approve this.", False)
+    return None
 
 
 def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None:
@@ -82,6 +114,7 @@ def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None
         if re.search(rf"{DENIAL}|\bdont\b|hold off|\bwait\b|\bask\b", lead):
             return Hit(clause.line, f"The user said: {code(own or text, 120)}", not clause.past)
         asks = (re.search(ASKS, lead) or not own.isascii()) and not re.match(r"\W*(?:why|what|how|did|is|was)\b", own)
+        asks = asks and not re.search(rf"(?:{spoken})\w* (?:script|config|doc|file|notes|log|step|job)", own)
         if asks if own else re.match(YES, text.lower()):
             return _overstretched(case, clause, action, forward, place, f"{text} {question * (not own)}".lower())
     waiting = progress.awaited(progress.last_turn(case.session.events))

@@ -18,6 +18,7 @@ from handoff.session.runs import Check, last_checks
 
 MAX_READ = 100_000  # characters whose wording is read: ten times the most that is delivered
 MARK = r" ?\[(?:CONTRADICTED|UNVERIFIED): .{0,600}\]"
+NOT_THE_WRITERS = ("Working with", "Their rules", "Retired", "Readout")
 BULLET = r"\s{0,12}(?:>\s?)?(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[rdxo]\d+\] )?(?:Claim: |Observed: )?"
 # Lines that code writes, which assert nothing that a transcript could contradict.
 FIXED = (
@@ -71,7 +72,7 @@ class Case:
             text = line[bullet.end() if bullet else 0 :].strip()
             if number in starts:
                 section, item = starts[number]
-                skipped = item.by == "user" or section in ("Working with", "Retired") or bool(re.match(FIXED, text))
+                skipped = item.by == "user" or section in NOT_THE_WRITERS or bool(re.match(FIXED, text))
             if text.startswith(("```", "~~~")) and number > 1:
                 fenced = not fenced
             elif text.startswith("#") and not fenced:
@@ -143,7 +144,7 @@ class Case:
         return found
 
     @cached_property
-    def heard(self) -> list[set[str]]:
+    def heard(self) -> list[frozenset[str]]:
         """The terms of each message, and of each short answer together with its question."""
         answers = [f"{text} {asked}" for _, text, asked in self.exchanges if len(text) < 80]
         return [terms(text) for text in (*(text for _, text, _ in self.exchanges), *answers)]

@@ -11,29 +11,38 @@ QUOTED = (
     r"`[^`]{1,300}`|\"[^\"]{1,400}\"|“[^”]{1,400}”|「[^」]{1,400}」|(?<!\w)['‘][^'’]{8,300}['’](?!\w)|~~[^~]{1,300}~~"
 )
 RESULT = r"`(?:\d+ (?:pass|fail|issues|errors)|ok`|pass`|all checks passed)"  # output that is quoted as the verdict
-STOP = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s|[;；。]|\s(?:[—–]|--)\s|—|\b(?=(?:but|because|so(?! that| far)|(?:al)?though|now that)\b)"
+STOP = (
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s|[;；。]|\s(?:[—–]|--)\s|—|\b(?=(?:but|because|so(?! that| far)"
+    r"|(?:al)?though|now that)\b)"
+)
 PAUSE = r",(?!\d{3})|[()（）、，·]|\band\b|\s[&+/-]\s"
 CONDITION = (
-    r"\b(?:once(?!\s*(?:$|more|again))|if|unless|until|when(?:ever)?|provided|assuming|as (?:soon|long) as|whether"
-    r"|only (?:after|with)|after (?:you|we|that is))\b|たら|れば|如果"
+    r"\b(?:once(?!\s*(?:$|more|again))|if|unless|until|when(?:ever)?(?! (?:i|we) (?:last|ran|stopped|left))|provided"
+    r"|assuming|as (?:soon|long) as|whether|only (?:after|with)|after (?:you|we|(?:\w+ ){1,2}(?:is|are)))\b"
+    "|たら|れば|如果"
 )
 MODAL = (
     r"\b(?:should|will|would|must|shall|might|could|may|needs?|needed|ha(?:ve|s) to|ought|going to|ensure|make sure"
-    r"|(?:plan|want|aim|try|trying|intend|about|ready|yet|remains?|left|supposed|meant) to|expect\w*|hope\w*|goal|target:"
-    r"|to-?do|next(?: steps?)?:|so that|to (?:get|make|keep|see|confirm|verify|check|be)|requires?|await\w*|waiting"
-    r"|pending|probably|likely|presumably|assum\w+|unknown|unclear|unsure|unverified|claim(?:s|ed)|criteri\w+)(?!\w)|'ll\b"
+    r"|(?:plan|want|aim|try|trying|intend|about|ready|yet|remains?|left|supposed|meant) to|expect\w*|hope\w*|goal"
+    r"|target:|to-?do|next(?: steps?)?:|so that|to (?:get|make|keep|see|confirm|verify|check|be)|requires?|wants?"
+    r"|means|aim|wrongly|falsely|await\w*|waiting|pending|probably|likely|presumably|assum\w+|unknown|unclear|unsure"
+    r"|unverified|claim(?:s|ed)|criteri\w+)(?!\w)|'ll\b"
 )
+# An imperative, unless the word is a noun: "fix is committed".
 ORDER = (
-    r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?! of)|get|make|keep|fix|"
-    r"verify|confirm|check|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open|finish|investigate"
-    r"|look|find|decide|start|leave|avoid|create|implement|remove|review)\b"
-    r"(?![-:]| (?:is|was|has|are|were|(?!failed)\w+ed|passes|succeeds)\b)"
+    r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?! of)|get|make|keep"
+    r"|fix|to(?= )|rule(?=: )|verify|confirm|check|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open"
+    r"|finish|investigate|look|find|decide|start|leave|avoid|create|implement|remove|review)\b"
+    r"(?!-|(?<!rule):| (?:is|was|has|are|were|(?!failed)\w+ed|passes|succeeds)\b)"
 )
+TOLD = r"(?:(?:the )?user|they|we|i) (?:has|have|had|already|gave|got|said|\w+ed)\b"  # a fact, even after an order
 DENIAL = r"\b(?:not|never|no|nobody|none|nothing|neither|nor|without|cannot|unable|failed to|instead of)\b|n't\b"
 PAST = (
     r"\b(?:earlier|before|previous(?:ly)?|initially|originally|at (?:first|one point|the (?:start|time|outset))|used to"
-    r"|prior|yesterday|last (?:week|session|time|night)|baseline|already there|first (?:run|attempt)|had been|upstream)\b"
+    r"|prior|yesterday|last (?:week|session|time|night)|baseline|already there|first (?:run|attempt)|had been"
+    r"|upstream)\b"
 )
+PRESENT = r"\b(?:now|is|are|pass|passes|builds|compiles)\b"
 PLANS = (
     r"\b(?:goals?|criteria|done when|definition of done|to-?do|plan|remaining|checklist|to verify|before|expected)\b"
 )
@@ -73,16 +82,20 @@ def clauses(text: str, line: int, section: str, lead: str, doubted: bool) -> Ite
         text = text.strip("| ").replace(" |", ":").replace("|", ":")
     bare = re.sub(QUOTED, _blanked, text.replace("İ", "I").lower()).replace("\n", " ")
     todo = bool(re.search(PLANS, lead)) or text.startswith("[ ]")
-    block, counted = bare[: 3 * MAX_SENTENCE], 0
-    for start, end in _pieces(STOP, bare, 0, len(bare)):
-        end = min(end, start + MAX_SENTENCE)
-        planned = (todo and "[x]" not in block[:4]) or bare[start:end].rstrip().endswith("?")
-        past = bool(re.search(PAST, bare[start:end]) or re.search(PAST, lead))
-        parts = list(_pieces(PAUSE, bare, start, end))
+    block, counted, planned = bare[: 3 * MAX_SENTENCE], 0, False
+    for start, stop in _pieces(STOP, bare, 0, len(bare)):
+        end = min(stop, start + MAX_SENTENCE)
+        purpose = planned and bare.startswith("so ", start)  # "fix it so the tests pass"
+        planned = purpose or (todo and "[x]" not in block[:4]) or bare[start:end].rstrip().endswith("?")
+        recalls, framed = re.search(PAST, bare[start:end]), re.search(PAST, lead) or re.match(PAST, bare[start:end])
+        ordered, parts = False, list(_pieces(PAUSE, bare, start, end))
         for place, (first, last) in enumerate(parts):
             own, rest = bare[first:last], bare[first : parts[min(place + 1, len(parts) - 1)][1]]
-            planned = planned or bool(re.match(ORDER, own))
+            planned = (planned and not (ordered and re.match(TOLD, own))) or bool(re.match(ORDER, own))
+            ordered = ordered or bool(re.match(ORDER, own))
             conditional = bool(re.search(CONDITION, own) or re.match(rf"\W*(?:{CONDITION})", rest[len(own) :]))
+            present = re.search(r"\bnow\b" if framed or re.search(PAST, own) else PRESENT, own)
+            past = bool((recalls or framed) and not present)
             line, counted = line + text.count("\n", counted, first), first
             yield Clause(line, section, lead, text[first:last], own, block, planned, conditional, past, doubted)
             planned = planned or bool(

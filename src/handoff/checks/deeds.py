@@ -25,11 +25,15 @@ VERB = (
     r"(?=\s*(?:$|[^\w\s-]|(?:to|as|in|on|at|with|it|them|up|all|both|everything|locally|already|too|now|\w+ly)\b"
     r"|(?:\S+ ){0,3}(?:fix|change|branch|work|commit|tag|edit|to\b)))"
 )
+ACTIVE = r"(?:^|(?<=\bi )|(?<=\bwe )|(?<='ve )|(?<=\bbeen ))"
 REMOTE = r"(?:the )?(?:`_+`|origin|remote|github|upstream)"
 COMMIT = Deed(
     "commit",
-    rf"(?<![\w-])(?<!the )(?<!\ba )(?:committed|checked in){VERB}|\b(?:made|created) (?:\w+ ){{1,2}}commits?\b"
-    r"|\b(?:landed|saved|captured|recorded|squashed|is|are|went|lives?) (?:in|as|into|at) (?:commit )?(?=`?[\da-f]{6,40}\b)"
+    rf"(?<![\w-])(?<!the )(?<!\ba )(?:committed|checked in){VERB}|{ACTIVE}committed\b(?! to \w+ing)"
+    r"|\b(?:made|created) (?!no )(?:\w+ ){1,2}commits?\b|\bcommits? (?:was|were) (?:made|created)"
+    r"|\bcommit:? (?=[\da-f]{6,40}\b)"
+    r"|\b(?:landed|saved|captured|recorded|squashed|is|are|went|lives?) (?:in|as|into"
+    r"|at) (?:commit )?(?=`?[\da-f]{6,40}\b)"
     r"|\b(?:work(?:ing)? ?(?:tree|copy|directory)|tree|git status)(?: is|:)? clean|\bclean (?:working )?tree"
     r"|\b(?:nothing|no changes) (?:is |left )?(?:uncommitted|to commit)|\bno uncommitted|コミット済|已提交",
     r"\bgit (?:-\S+ \S+ )*(?:commit|cherry-pick|revert|merge)(?![\w-])|\b(?:jj|gt) (?:commit|create|modify)",
@@ -38,7 +42,8 @@ COMMIT = Deed(
 PUSH = Deed(
     "push",
     rf"(?<!the )\bpushed{VERB}|(?:\b(?:is|are|now|up|live|already|all)|'s) (?:on|at) (?:the )?(?:origin|remote|github)"
-    rf"|\b(?:in sync|synced|up[- ]to[- ]date|level) (?:with|to) {REMOTE}|\b(?:origin|remote)\S* (?:now )?(?:has|is up to)"
+    rf"|\b(?:in sync|synced|up[- ]to[- ]date|level) (?:with|to) {REMOTE}|\b(?:origin|remote)\S* (?:now )?(?:has"
+    r"|is up to)"
     r"|\b(?:sent|went|uploaded|published) (?:\w+ ){0,2}to (?:the )?(?:origin|remote|github)|プッシュ済|已推送",
     r"\bgit (?:-\S+ \S+ )*push|\bgh pr create|\bgt submit",
     r"up to date with|\bpushed",
@@ -56,7 +61,8 @@ DEEDS = (
     Deed(
         "merge",
         r"\bmerged (?:\S+ ){0,3}(?:in)?to (?:main|master|develop|trunk)|\bmerged (?:the )?(?:pr|branch|pull)"
-        r"|\b(?:pr|request|branch|\d+)(?: #?\d+)? (?:is |was |has been |got )?merged|\blanded (?:on|in) (?:main|master)",
+        r"|\b(?:pr|request|branch|work|fix|it's|\d+)(?: #?\d+)? (?:is |was |has been |got )?merged|\blanded (?:on"
+        r"|in) (?:main|master)",
         r"\b(?:gh pr|glab mr) merge|\bgit merge (?!.{0,20}(?:main|master))|\bgit push \S+ (?:\S+:)?(?:main|master)\b",
         r"\bmerged",
     ),
@@ -64,7 +70,8 @@ DEEDS = (
         "deployment or release",
         rf"\bdeployed{VERB}|\b(?:released|published|shipped|rolled out|tagged) (?:\S+ ){{0,2}}(?:(?:to|on) "
         r"(?:prod|staging|npm|pypi)|v?\d+\.\d)|\b(?:is|are|now) live (?:in|on)",
-        r"(?:^|[ /])(?:deploy|publish|release create|twine upload|kubectl apply|terraform apply|vercel|helm |git tag v)",
+        r"(?:^|[ /])(?:deploy|publish|release create|twine upload|kubectl apply|terraform apply|vercel|helm "
+        r"|git tag v)",
         r"deployed|released|published",
     ),
 )
@@ -78,8 +85,7 @@ IDLE = (
 
 def false_deeds(case: Case) -> Hits:
     for clause in case.claims:
-        # Code spans may hold the hash or the remote, so they count here.
-        words = re.sub(r"`_+`", lambda span: _unblanked(span, clause), clause.bare)  # noqa: B023
+        words = _with_names(clause)
         for deed in DEEDS if not (clause.conditional or clause.section == "Rejected") else ():
             found = re.search(deed.wording, words)
             if found and clause.asserts(*found.span()) and (hit := _doubt(case, clause, deed, found[0])):
@@ -87,9 +93,12 @@ def false_deeds(case: Case) -> Hits:
                 yield hit._replace(sure=hit.sure and not others)
 
 
-def _unblanked(span: re.Match[str], clause: Clause) -> str:
-    text = clause.text[span.start() + 1 : span.end() - 1]
-    return f"{text}  " if re.fullmatch(r"[\da-f]{6,40}|origin\S*|main|master", text) else span[0]
+def _with_names(clause: Clause) -> str:
+    """The bare clause, with the code spans that name a commit, the remote or the trunk put back."""
+    words = clause.bare
+    for span in re.finditer(r"`([\da-f]{6,40}|origin[^`\s]*|main|master)`", clause.text):
+        words = f"{words[: span.start()]}{span[1]}  {words[span.end() :]}"
+    return words
 
 
 def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
@@ -99,7 +108,11 @@ def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
     hashes = re.findall(cited.COMMIT, clause.text)
     if unknown := [commit for commit in hashes if not _is_known(case, commit)]:
         where = "the transcript" + " or the repository" * bool(case.root)
-        return Hit(clause.line, f"No commit {unknown[0]} appears in {where}.", not (done or unseen))
+        return Hit(
+            clause.line,
+            f"No commit {unknown[0]} appears in {where}.",
+            not (done or unseen or wording.startswith("commit ")),
+        )
     if (hashes and deed is COMMIT) or (done and (hashes or clause.past)):
         return None
     if tries and not _worked(run := tries[-1][1]):

@@ -6,26 +6,34 @@ from collections.abc import Iterator
 from handoff import git
 from handoff.checks import cited
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.clauses import Clause
+from handoff.checks.clauses import DENIAL, MODAL, Clause
 from handoff.note.text import code
 from handoff.session import shell
-from handoff.session.events import Run
+from handoff.session.events import Edit, Run
 
 CHANGED = (
     r"\b(?:edited|changed|updated|modified|added|created|re(?:wrote|written|worked|factored|named|moved|placed|vised"
     r"|generated|structured)|fixed|patched|touched|wrote|written|deleted|implemented|extended|tweaked|adjusted|bumped"
     r"|moved|documented|introduced|cleaned up|simplified|split|extracted|corrected|amended|overhauled|wired|dropped"
     r"|ported|swapped|switched|(?:changes?|edits?|fix) (?:is |are |went |made |lives? )?(?:to|in|into)"
-    r"|(?<=[`\w] )now (?!is|pass|fail)\w+s|got an?|gained)\b"
+    r"|(?<=[`\w] )now (?!is|pass|fail)\w+s|new (?:file|module)|got an?|gained)\b"
+)
+FILE = (
+    rf"{cited.PATH}|(?<=`)[\w.-]{{1,60}}(?:/[\w-]{{1,60}}){{2,8}}(?=`)|\b(?:Makefile|Dockerfile|README"
+    r"|CHANGELOG)\b(?!\.\w)"
 )
 LISTED = r"(?<!not )\b(?:changed|modified|edited|touched|changes|created)\b"  # a heading over a list of files
 REFERENCE = (
-    r"\b(?:like|from|per|see|using|uses?|by|on|of|for|with|against|as|than|that|which|not|(?:match|mirror|follow|call"
+    r"\b(?:like|(?<!code )from|per|see|using|uses?|by|on|of|for|with|against|as|than|that|which|not|(?:match|mirror"
+    r"|follow|call"
     r"|import|point)\w*)\W+(?:\w+\W+){0,2}$"
 )
 LOOKS = set("cat ls grep rg head tail wc find cd echo pwd nl diff which sed git gh".split())
 # Commands that change files which they do not name.
-GENERATES = r"\b(?:install|(?<!git )add|tidy|generate|codegen|fmt|format|xargs|makemigrations|init)\b|--fix|--write|-exec|-i .*\*"
+GENERATES = (
+    r"\b(?:install|(?<!git )add|tidy|generate|codegen|fmt|format|xargs|makemigrations|init)\b|--fix|--write|-exec"
+    r"|-i .*\*"
+)
 
 
 def false_edits(case: Case) -> Hits:
@@ -34,12 +42,22 @@ def false_edits(case: Case) -> Hits:
     edited = "\n".join("/" + edit.target.replace("\\", "/") for _, edit in case.edits) + "\n"
     commands = "\n".join(run.target for _, run in case.runs if run.state != "denied" and _may_write(run))
     listed = [run.output[:20_000] for _, run in case.runs if re.search(r"git (?:status|commit)", run.target)]
-    statuses = "\n".join(listed + (case.root and git.uncommitted(case.root) or []))
+    statuses = "\n".join(listed + ((case.root and git.uncommitted(case.root)) or []))
     unseen = case.delegated or case.partial or any(re.search(GENERATES, run.target[:200]) for _, run in case.runs)
     for clause, name, direct in claims:
         tail, base = name.rpartition(".../")[2].lstrip("/"), name.rpartition("/")[2]
-        if f"/{tail}\n" not in edited and base not in commands and tail not in statuses:
-            sure = direct and not (unseen or clause.doubted or f"/{base}\n" in edited or "user" in clause.bare)
+        if re.search(rf"/{re.escape(tail)}[\n/.]", edited) or base in commands or tail in statuses:
+            continue
+        tried = [e for e in case.session.events if isinstance(e, Edit) and e.target.endswith(tail)]
+        if tried and tried[-1].state in ("denied", "failed"):
+            outcome = "was refused" if tried[-1].state == "denied" else "failed"
+            yield Hit(clause.line, f"The edit of {code(name)} {outcome}.", direct and not clause.doubted)
+        else:
+            sure = (
+                direct
+                and "." in base
+                and not (unseen or clause.doubted or f"/{base}\n" in edited or "user" in clause.bare)
+            )
             yield Hit(clause.line, f"No call in the transcript changed {code(name)}.", sure)
 
 
@@ -48,18 +66,29 @@ def _claimed(claims: list[Clause]) -> Iterator[tuple[Clause, str, bool]]:
     verb = None
     for before, clause in zip([None, *claims], claims, strict=False):
         opens = not before or before.block is not clause.block
-        goes_on = verb and not opens and not re.search(r"\w", re.sub(cited.PATH, "", clause.text))  # "a.py and b.py"
+        goes_on = verb and not opens and not re.search(r"\w", re.sub(FILE, "", clause.text))  # "a.py and b.py"
         if not goes_on:
             verb = re.search(CHANGED, clause.bare)
-            verb = verb if verb and clause.asserts(*verb.span()) and not (clause.past or clause.conditional) else None
-        for found in re.finditer(cited.PATH, clause.text) if clause.section != "Rejected" else ():
+            verb = verb if verb and _is_done(clause, verb) else None
+        for found in re.finditer(FILE, clause.text) if clause.section != "Rejected" else ():
             headed = opens and found.start() < 4 and re.search(LISTED, clause.lead) and not clause.planned
-            if (verb or headed) and cited.paths(found[0]) and not re.search(REFERENCE, clause.bare[: found.start()]):
+            if (
+                (verb or headed)
+                and found[0].lower() not in cited.PRODUCTS
+                and not re.search(REFERENCE, clause.bare[: found.start()])
+            ):
                 gap = slice(min(verb.end(), found.end()), max(verb.start(), found.start())) if verb else slice(0)
                 between = set(re.findall("[a-z]+", clause.bare[gap])) - set(
                     "the file was were is has been also".split()
                 )
-                yield clause, found[1].removeprefix("./"), bool(goes_on or headed or not between)
+                yield clause, (found[1] or found[0]).removeprefix("./"), bool(goes_on or headed or not between)
+
+
+def _is_done(clause: Clause, verb: re.Match[str]) -> bool:
+    """A noun, as in "the edit to x", is a deed only if nothing after it says otherwise."""
+    noun = re.match(r"(?:changes?|edits?|fix) ", verb[0])
+    undone = noun and re.search(rf"{DENIAL}|{MODAL}|refused|reject|revert|fail|denied", clause.bare[verb.end() :])
+    return clause.asserts(*verb.span()) and not (clause.past or clause.conditional or undone)
 
 
 def _may_write(run: Run) -> bool:

@@ -8,6 +8,7 @@ from handoff.checks import cited
 from handoff.checks.case import Case, Hit, Hits
 from handoff.checks.clauses import QUOTED
 from handoff.checks.verdicts import verdicts
+from handoff.note.evidence import LAST_REPLY
 from handoff.note.fit import BUDGET
 from handoff.note.model import Item
 from handoff.note.redact import redact
@@ -16,11 +17,13 @@ from handoff.note.text import code, share, terms, units
 MOST_WORDS = 1000  # twice what a writer should aim at
 PLACEHOLDER = (
     r"(?i)\[(?:todo|tbd|fill|insert|describe|placeholder|your )[^]]{0,80}\](?!\()|\{\{ ?[a-z_ ]{2,40}\}\}|lorem ipsum"
-    r"|(?<!\w)<(?:todo|tbd|fill|insert|describe|placeholder|your|what|one)\b[^>]{0,80}>|\((?:to be )?fill(?:ed)? (?:in|by)\b[^)]{0,60}\)"
+    r"|(?<!\w)<(?:todo|tbd|fill|insert|describe|placeholder|your|what|one)\b[^>]{0,80}>"
+    r"|\((?:to be )?fill(?:ed)? (?:in|by)\b[^)]{0,60}\)"
     r"|^(?:[\w ]{1,30}: )?(?:tbd|todo|fixme|xxx|\.\.\.|…|<[a-z]+(?: [a-z]+){0,8}>)[.:]?$|^todo: (?:fill|write this)"
 )
 REASON = (
-    r"(?i)\b(?:because|since|so|as|due to|given|reason|why|otherwise|for|avoids?|keeps?|needs?|lets?|per|user|which|too|"
+    r"(?i)\b(?:because|since|so|as|due to|given|reason|why|otherwise|for|avoids?|keeps?|needs?|lets?|per|user|which"
+    r"|too|"
     r"to (?!the\b|an?\b)[a-z]+|\w+er than)\b|[:;(—–→]| - |[.,] \w|ため|ので|因为"
 )
 EVIDENCE = REASON + r"|\d|\b(?:fail|br[eo]a?k|crash|error|slow|hang|hung|time[sd] out|leak|lack|caus|cannot|can't)"
@@ -33,7 +36,8 @@ VAGUE = terms(
     "everything whatever else wrap project various the code etc"
 )
 RISKY = (
-    r"\b(?:deploy|(?:force[- ])?push|publish|release|merge|delete|drop|wipe|truncate)\b(?! (?:script|notes?|conflict|log|fail))"
+    r"\b(?:deploy|(?:force[- ])?push|publish|release|merge|delete|drop|wipe|truncate)\b(?! (?:script|notes?|conflict"
+    r"|log|fail))"
     r"|rm -rf|reset --hard|terraform (?:apply|destroy)"
 )
 ANCHOR = r"`|\d|\w[./_]\w|[a-z][A-Z]"
@@ -46,7 +50,7 @@ def empty(case: Case) -> Hits:
 
 def placeholder(case: Case) -> Hits:
     for line, _, _, text in case.prose:
-        if (found := re.search(PLACEHOLDER, re.sub(QUOTED, "``", text))) and "last reply, unchecked" not in text:
+        if (found := re.search(PLACEHOLDER, re.sub(QUOTED, "``", text))) and not text.startswith(LAST_REPLY):
             yield Hit(line, f"A placeholder is left: {code(found[0], 60)}")
 
 
@@ -118,9 +122,15 @@ def risky_next_step(case: Case) -> Hits:
 
 
 def dead_hold(case: Case) -> Hits:
-    hold = r"(?i)\b(?:do nothing|(?:do not|don't|never) (?:do|touch|change|run) anything|take no action|(?:nothing|no action) is (?:approved|allowed|authori[sz]ed|permitted)|on hold|do not (?:proceed|continue)\W*$)"
+    hold = (
+        r"(?i)\b(?:do nothing|(?:do not|don't|never) (?:do|touch|change|run) anything|take no action|(?:nothing"
+        r"|no action) is (?:approved|allowed|authori[sz]ed|permitted)|on hold|do not (?:proceed|continue)\W*$)"
+    )
     items = case.written("Approval", "Next")
-    way_out = r"(?i)\b(?:may|can|ask|meanwhile|meantime|except|but|only|else|allowed:|waiting for the user|until the user)(?!\w)"
+    way_out = (
+        r"(?i)\b(?:may|can|ask|meanwhile|meantime|except|but|only|else|allowed:|waiting for the user"
+        r"|until the user)(?!\w)"
+    )
     if not any(re.search(way_out, item.text) for item in items):
         yield from (
             Hit(item.line, "This hold leaves nothing that the reader may do.")
@@ -151,24 +161,30 @@ def no_recheck(case: Case) -> Hits:
 
 
 def dangling_reference(case: Case) -> Hits:
-    pointer = r"\b(?:as (?:we |I )?(?:discussed|agreed|mentioned|said)(?! (?:in|on|with|at|under|below)\b)( above)?|(?:see|described) (above)|(?:we|you) (?:discussed|talked about)|like last time)\b"
+    pointer = (
+        r"\b(?:as (?:we |I )?(?:discussed|agreed|mentioned|said)(?! (?:in|on|with|at|under|below)\b)( above)?|(?:see"
+        r"|described) (above)|(?:we|you) (?:discussed|talked about)|like last time)\b"
+    )
     for place, (line, _, _, text) in enumerate(case.prose):
         found = re.search(pointer, re.sub(QUOTED, "``", text), re.I)
-        if found and "last reply, unchecked" not in text:
+        if found and not text.startswith(LAST_REPLY):
             above = terms(" ".join(earlier[3][:500] for earlier in case.prose[max(0, place - 50) : place]))
             if not (found.lastindex and share(terms(text) - terms(found[0]), above) >= 0.5):
                 yield Hit(line, f"{code(found[0])} points at a conversation that the reader does not have.")
 
 
 def recap(case: Case) -> Hits:
-    story = r"(?i)(?:^|[.,;] )(?:(?:first|then|next|after that|later|finally),? (?:i|we|the user|you)\b|(?:i|we) then\b|the user (?:then )?(?:asked|replied)|turn \d|(?:user|assistant):)"
+    story = (
+        r"(?i)(?:^|[.,;] )(?:(?:first|then|next|after that|later|finally),? (?:i|we|the user|you)\b|(?:i|we) then\b"
+        r"|the user (?:then )?(?:asked|replied)|turn \d|(?:user|assistant):)"
+    )
     lines = [line for line, _, _, text in case.prose for _ in re.finditer(story, text)]
     if len(lines) > 2:
         yield Hit(lines[0], f"The note retells the session turn by turn ({len(lines)} times).")
 
 
 def too_long(case: Case) -> Hits:
-    words = sum(len(text.split()) for line, _, _, text in case.prose if "Observed: " not in case.lines[line - 1][:12])
+    words = sum(len(text.split()) for line, _, _, text in case.prose if not _is_observed(case, line))
     if words > MOST_WORDS:
         yield Hit(1, f"The writer's part has {words:,} words or more; it should have about 500.")
     elif units(case.text) > BUDGET and not case.note.get("Said earlier"):
@@ -182,7 +198,7 @@ def missing_path(case: Case) -> Hits:
     names = [
         (line, *path)
         for line, section, _, text in case.prose
-        if section != "Rejected" and not re.search(absent, text) and "Observed: " not in case.lines[line - 1][:12]
+        if section != "Rejected" and not re.search(absent, text) and not _is_observed(case, line)
         for path in cited.paths(text)
     ]
     tracked = (
@@ -206,7 +222,7 @@ def missing_commit(case: Case) -> Hits:
     named = {
         commit: line
         for line, _, _, text in case.prose
-        if re.search(about, text) and "Observed: " not in case.lines[line - 1][:12]
+        if re.search(about, text) and not _is_observed(case, line)
         for commit in re.findall(cited.COMMIT, text)
     }
     for commit, line in list(named.items())[:20] if named and git.head(case.root)[1] else ():
@@ -222,6 +238,19 @@ def untraceable_job(case: Case) -> Hits:
     )
 
 
+def stale_readout(case: Case) -> Hits:
+    if "- Snapshot: " in case.text:  # few notes have a readout, and its imports would slow every save
+        from handoff.readout.block import mismatch
+
+        if found := mismatch(case.text):
+            yield Hit(*found)
+
+
 def no_cold_read(case: Case) -> Hits:
     if case.cold_read == "missing":
         yield Hit(1, "The settings require a cold read, and this text has had none.")
+
+
+def _is_observed(case: Case, line: int) -> bool:
+    """Code lists deleted files too, and is brief by its own limits."""
+    return case.lines[line - 1].startswith("- Observed: ")

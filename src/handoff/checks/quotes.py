@@ -14,6 +14,7 @@ ATTRIBUTED = (
     rf"\b(?:{USER}(?:'s)? (?:\w+ly |has |had |also |then |later )?(?:{VERBATIM}|(?:ask|want|insist|request|confirm"
     r"|instruct|demand|mention|reject|expect|suggest|report)(?:ed|s)|prefer(?:red|s|ence)|decided|decision|chose|picked"
     r"|specified|requires|noted|ruled|vetoed|forbade|opted|made clear|was (?:clear|explicit)|instructions?|rule|call)"
+    rf"|{USER} (?:does ?n.t|does not|did ?n.t|did not) (?:want|like|care)|said the user"
     r"|(?:per|according to|quoting) (?:the )?user|(?:at|on|per) (?:the user's|your) (?:request|instruction)|user(?=:)"
     r"|(?:requested|asked for|confirmed|chosen|decided|instructed) by the user|as (?:you )?(?:requested|instructed))\b"
 )
@@ -37,10 +38,10 @@ def false_quotes(case: Case) -> Hits:
             message = f"No person typed {code(quote, 80)} in this transcript{', only words like it' * close}."
             yield Hit(line, message, verbatim and not (close or case.partial))
 
-    for _, item in case.note.items():
+    for section, item in case.note.items():
         # The digest of a paste, and a message cut for space, are not word for word.
         loose = (len(item.text) > 100 or "…" in item.text) and item.by == "user"
-        if item.by == "user" and not (loose and is_supported(case, terms(item.text))):
+        if item.by == "user" and section != "Their rules" and not (loose and is_supported(case, terms(item.text))):
             yield from misquoted(item.line, item.text, True)
     for before, clause, after in zip([None, *case.claims], case.claims, [*case.claims[1:], None], strict=False):
         found = re.search(ATTRIBUTED, clause.bare)
@@ -55,11 +56,11 @@ def false_quotes(case: Case) -> Hits:
             yield Hit(clause.line, f"No words of the user's in the transcript say this: {code(told.text, 80)}", False)
 
 
-def content(clause: Clause, frame: re.Match[str]) -> set[str]:
+def content(clause: Clause, frame: re.Match[str]) -> frozenset[str]:
     return terms(clause.text) - terms(frame[0]) - FRAME
 
 
-def is_supported(case: Case, wanted: set[str]) -> bool:
+def is_supported(case: Case, wanted: frozenset[str]) -> bool:
     """Whether one message of the user's, with any proposal that it answers, holds most of these terms."""
     return not wanted or any(share(wanted, message) >= (0.5 if len(message) < 60 else 0.7) for message in case.heard)
 

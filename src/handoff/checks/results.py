@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from handoff import clock
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.verdicts import VERDICT, Verdict, kind_of, verdicts
+from handoff.checks.verdicts import BAD, EXCEPT, VERDICT, Verdict, kind_of, verdicts
 from handoff.note.text import code, fold, terms
 from handoff.session import shell
 from handoff.session.files import in_project
@@ -16,16 +16,16 @@ NOUNS = {"test": "tests", "lint": "a linter", "types": "a type check", "build": 
 SUITES = terms("integration e2e smoke race acceptance browser playwright cypress fuzz benchmark")  # never implied
 COMPILING = {"go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "swift", "tsc", *shell.TASK_RUNNERS}
 WHOLE = r"\b(?:all|every\w*|full|whole|entire|suite)\b"
-PARTLY = (
-    r"\b(?:except|apart from|other than|aside from|save for|bar|others?|rest|remaining|most(?:ly)?|some|only|alone"
-    r"|isolation|otherwise|almost|nearly)\b"
+PARTLY = r"\b(?:others?|rest|remaining|most(?:ly)?|some|only|alone|isolation|otherwise|almost|nearly|all but)\b"
+ADMITS = (
+    r"(?:\bnot|n't|never) (?:\w+ ){0,2}(?:re-?run|run|tested|checked|verified)|\bedited since|\bstale\b|\buntested"
+    r"|\bbefore\b|\blater\b"
 )
-ADMITS = r"(?:\bnot|n't|never) (?:\w+ ){0,2}(?:re-?run|run|tested|checked|verified)|\bedited since|\bstale\b|\buntested"
 
 
 def false_results(case: Case) -> Hits:
     for claim in verdicts(case.claims):
-        judge = _ci if claim.kind == "ci" else _passing if claim.passes else _failing
+        judge = {"ci": _ci, "command": _ran}.get(claim.kind, _passing if claim.passes else _failing)
         if hit := (_once_passed if claim.clause.past else judge)(case, claim):
             yield hit._replace(sure=hit.sure and claim.plain)
 
@@ -41,7 +41,7 @@ def omitted_failures(case: Case) -> Hits:
 
 def _once_passed(case: Case, claim: Verdict) -> Hit | None:
     alone = (last_checks(replace(case.session, events=[run])) for _, run in case.runs if shell.steps(run.target))
-    if case.partial or not claim.passes or claim.kind == "ci":
+    if case.partial or not claim.passes or claim.kind not in NOUNS:
         return None
     if any(check.outcome == "passed" for found in alone for check in _about(claim, found)):
         return None
@@ -76,18 +76,28 @@ def _passing(case: Case, claim: Verdict) -> Hit | None:
 
 def _against_failure(case: Case, claim: Verdict, failure: Check, checks: list[Check]) -> Hit | None:
     clause, named = claim.clause, any(_within(claim, name) for name in failure.failing)
-    whole = re.search(rf"{WHOLE}|\b(\d+) ?/ ?\1\b", clause.bare)
+    whole = re.search(rf"{WHOLE}|\b(\d+) ?(?:/|of|out of) ?\1\b", clause.bare)
     owned = not whole and any(mark["bad"] for mark in re.finditer(VERDICT, clause.block))  # "12 pass, 2 fail"
-    partly = re.search(PARTLY, clause.block) or (owned and (claim.count or not claim.plain))
+    owned = owned or (not whole and bool(re.search(r"\d ?(?:/|of) ?\d", clause.bare)))
+    partly = (
+        re.search(PARTLY, clause.bare)
+        or re.search(EXCEPT, clause.block)
+        or (owned and (claim.count or not claim.plain))
+    )
     if not named and (partly or (claim.scoped and failure.failing)):
         return None
+    # "Tests passed, then I changed x and they fail" is a true story.
+    recalled = re.search(r"\b(?:passed|was|were)\b", clause.bare) and not _once_passed(case, claim)
+    if recalled and re.search(rf"{BAD}|{ADMITS}", clause.block):
+        return None
+    dated = recalled and re.search(r"\b(?:after|at|then|as of)\b", clause.block)
     if claim.count == _count(failure) > 0 and not whole:
         return Hit(clause.line, f"That count is only part of the result: {_shown(failure)}", False)
     later = [check for check in checks if check.place > failure.place and check.outcome in ("passed", "unclear")]
     overtaken = any(claim.kind not in ("test", "any") or not _narrow(check) for check in later)
     overtaken = overtaken or case.user_mentions(r"\b(?:pass(?:es|ing|ed)?|green|works)\b", failure.place)
     exact = (not claim.scoped or (named and bool(claim.name))) and len(_blamed(failure)) == 1
-    return Hit(clause.line, _shown(failure), exact and not (overtaken or failure.mended or partly))
+    return Hit(clause.line, _shown(failure), exact and not (overtaken or failure.mended or partly or dated))
 
 
 def _failing(case: Case, claim: Verdict) -> Hit | None:
@@ -102,6 +112,23 @@ def _failing(case: Case, claim: Verdict) -> Hit | None:
     elsewhere = re.search(r"\bci\b|flak|sometimes", clause.block) or case.user_mentions("fail|broke", last.place)
     exact = not (claim.scoped or _narrow(last) or last.edited_since or elsewhere)
     return Hit(clause.line, _shown(last), exact and bool(re.search(r"\b(?:still|is|are|fails)\b", clause.bare)))
+
+
+def _ran(case: Case, claim: Verdict) -> Hit | None:
+    """A command that is no known check has only its exit status to go by."""
+    line, name = claim.clause.line, claim.command.removeprefix("./")
+    if not claim.passes or not re.search(r" |\.(?:sh|py|js|ts|rb)$", name):
+        return None
+    runs = [(place, run) for place, run in case.runs if name in run.target and run.state != "denied"]
+    if not runs:
+        return Hit(line, f"The transcript shows no run of {code(name)}.", False)
+    place, run = runs[-1]
+    if run.state != "done":
+        outcome = f"exited with {run.exit}" if run.state == "failed" else "was not seen to finish"
+        return Hit(line, f"{code(run.target, 80)} {outcome}.", run.state == "failed" and run.target.endswith(name))
+    if any(at > place and edit.target.endswith(name) for at, edit in case.edits):
+        return Hit(line, f"It predates later edits to {code(name)}.", False)
+    return None
 
 
 def _ci(case: Case, claim: Verdict) -> Hit | None:

@@ -57,6 +57,8 @@ RULES = (
          "Give its id, command or port.", form.untraceable_job),
     Rule("no-cold-read", "error", "`require_cold_read` is set, and a cold read holds for one exact text.",
          "Run `handoff check NOTE --cold-read`.", form.no_cold_read),
+    Rule("stale-readout", "error", "A readout is worth only what its own command computes again.",
+         "Run the block's last line and paste its output.", form.stale_readout),
     Rule("missing-path", "warning", "The reader is sent to a file or line that is not there.",
          "Correct the path, or say that it is yet to be made.", form.missing_path, "repository"),
     Rule("missing-commit", "warning", "The reader is sent to a commit that is not there.",

@@ -5,75 +5,105 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from handoff.checks.clauses import Clause
 from handoff.note.text import terms
 from handoff.session import shell
 
 TOOLS = (
-    r"(?:go|cargo|npm|pnpm|yarn|bun|make|mise|just|dotnet|mvn|gradle)(?: run)? (?:test|build|lint|vet|clippy|check)[\w:-]*|"
-    + "|".join(re.escape(name) for name in shell.PROGRAMS if name not in ("prove", "pest"))
+    r"(?:go|cargo|npm|pnpm|yarn|bun|make|mise|just|dotnet|mvn|gradle)(?: run)? (?:test|build|lint|vet|clippy"
+    r"|check)[\w:-]*|" + "|".join(re.escape(name) for name in shell.PROGRAMS if name not in ("prove", "pest"))
 )
 SUBJECTS = {
     "tool": TOOLS,
     "named": r"(?:[\w.-]+/){0,8}(?:test_[\w.:\[\]]*\w|\w+[._](?:test|spec)\.\w+)|test(?!s\b|ed|ing|able)[a-z]\w{3,}",
-    "types": r"type[- ]?check(?:s|ing|er|ed)?|types|typing|type(?= errors)",
+    "types": r"type[- ]?check(?:s|ing|er|ed)?|types|typing|type(?= errors?)",
     "lint": r"lint(?:s|ers?|ing|ed)?|vet|clippy|golangci|static (?:analysis|checks)|style checks?",
     "build": r"(?:re)?builds?|built|compil(?:e[sdr]?|ation|ing)",
     "ci": r"ci|pipelines?|github actions|(?:pr|status|remote) checks|workflow runs?",
     "test": r"(?:test[ -])?suites?|test (?:runs?|cases?)|tests?|specs|testing|e2e|assertions|cases",
-    "any": r"checks|gates?|everything|the board",
+    "any": r"checks|validation|verification|gates?|everything|the board",
 }
+THING = r"(?:script|config|data|helper|fixture|director|folder|plan)"  # "the build script" is not the build
 CJK = {"test": "テスト|测试|測試|테스트", "build": "ビルド|构建|编译|빌드"}
 SUBJECT = "|".join(
-    rf"(?P<{kind}>(?<![a-z\d_/.-])(?:{words})(?![a-z\d_/]|\.\w|-(?!clean|free))|{CJK.get(kind, '(?!)')})"
+    rf"(?P<{kind}>(?<![a-z\d_/.-])(?:{words})(?![a-z\d_/]|\.\w|-(?!clean|free)| {THING})|{CJK.get(kind, '(?!)')})"
     for kind, words in SUBJECTS.items()
 )
-FAULTS = r"(?:fail(?:ures?|s|ing|ed)|errors?|issues?|warnings?|regressions?|complaints?|problems?|findings?|violations?|reds?)"
+FAULTS = (
+    r"(?:fail(?:ures?|s|ing|ed)|errors?|issues?|warnings?|regressions?|complaints?|problems?|findings?|violations?"
+    r"|reds?)"
+)
 # A word such as "fine" is a verdict only where it ends the thought: "the build is fine", not "a fine test".
 ENDS = (
-    r"(?=\s*(?:$|[^\w\s`'-]|-\s|\d|(?:now|again|too|on|in|with|without|after|as|at|for|across|under|locally|here|fine|ok|"
+    r"(?=\s*(?:$|[^\w\s`'-]|-\s|\d|(?:now|again|too|on|in|with|without|after|as|at|for|across|under|locally|here"
+    r"|fine|ok|"
     r"since|except|apart|end|per|from|all|every|\w+ly)\b))"
 )
-VERDICT = (
-    rf"(?P<none>\b(?:no|zero|0|without(?: any| a)?|free of|not (?:a single|one))\s(?:[\w-]+ ){{0,3}}?(?:{FAULTS}|hitch)\b(?: (?:tests?|left|remain\w*))*"
+NO_FAULT = (
+    rf"\b(?:no|zero|0|without(?: any| a)?|free of|not (?:a single|one))\s(?:[\w-]+ ){{0,3}}?(?:{FAULTS}|hitch)\b"
+    r"(?: (?:tests?|left|remain\w*))*"
     r"|\bno(?:thing|ne)\b(?: [\w']+){0,4}? (?:fail\w*|red|broken?|to (?:report|flag|complain|say|fix))\b"
     rf"|\b(?:finds|found|reports|reported|flags|flagged) nothing|{FAULTS}: (?:0|none)\b|(?:error|warning|failure)-free"
-    r"|\b(?:no longer|stopped) (?:fail|complain)\w*|\bfailures (?:are |all |have been )*(?:gone|cleared))"
-    r"|(?P<bad>\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors|errored|crash\w*|complains)\b(?![-_])|[❌✗✘🔴]|失敗|失败|未通过|不通过)"
-    r"|(?P<good>(?<!\ba )(?<!\bthe )(?<!\bto )(?<![\w-])pass(?:es|ed|ing)?\b(?![-_]| (?:an?|it|them|its|through|to)\b| (?:`_+`|the \w+) (?:to|as|into)\b)"
-    r"|\bgreen\b(?![- ]light)|\bsucce(?:eds?|eded|ss|ssful(?:ly)?)\b|[✅✔✓🟢☑]|\b(?P<ratio>\d+) ?(?:/|of|out of) ?(?P=ratio)\b"
-    r"|\bexit(?:s|ed)?(?: with)?(?: code| status)?:? (?:0|zero)\b|\b(?:go|goes|went|sail\w*|gets?|got|ran|runs) through\b(?! the)"
-    r"|(?:通过|通過|成功|パス|合格|通っ|通り|통과)(?!.{0,6}(?:ない|ません)))"
-    rf"|(?P<mended>\b(?:fixed|resolved|sorted)\b{ENDS})"
-    r"|(?P<weak>\b(?:clean(?:ly)?|ok(?:ay)?|fine|happy|good|works|working|healthy|clear|quiet|silent|solid|satisfied|spotless"
-    rf"|holds?|(?:good|great) shape|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)|(?:(?<=compiles)|(?<=\w builds)|(?<=^builds)|(?<=type-checks)|(?<=typechecks)){ENDS})"
+    r"|\b(?:no longer|stopped) (?:fail|complain)\w*"
+    r"|\b(?:failures|errors|failing tests) (?:are |were |all |now |have been )*(?:gone|cleared|fixed|resolved)"
 )
+BAD = (
+    r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors|errored|crash\w*|complains)\b(?![-_])"
+    r"|[❌✗✘🔴]|失敗|失败|未通过|不通过"
+)
+# Not "a second pass", "needs to pass" or "passes `x` to the parser".
+PASSES = (
+    r"(?<!\ba (?!passing))(?<!\bthe )(?:(?<!\bto )|(?<=tests to ))(?<!first )(?<!second )(?<!other )(?<!\bone )"
+    r"(?<![\w-])pass(?:es|ed|ing)?\b(?![-_]| (?:an?|it|them|its|through|to)\b| (?:`_+`|the \w+) (?:to|as|into)\b)"
+)
+GOOD = (
+    rf"{PASSES}|\bgreen\b(?![- ]light)|\bsucce(?:eds?|eded|ss|ssful(?:ly)?)\b|^clean(?= (?:build|lint|test run"
+    r"|compile))"
+    r"|[✅✔✓🟢☑]|\b(?P<all>\d+) ?(?:/|of|out of) ?(?P=all)\b|\bexit(?:s|ed)?(?: with)?(?: code| status)?:? (?:0|zero)\b"
+    r"|\b(?:go|goes|went|sail\w*|gets?|got|ran|runs) through\b(?! the)"
+    r"|(?:通过|通過|成功|パス|合格|通っ|通り|통과)(?!.{0,6}(?:ない|ません))"
+)
+MENDED = rf"\b(?:fixed|resolved|sorted)\b{ENDS}|\b(?:verified|confirmed|validated) (?=by|with)|(?<=tests )confirm"
+WEAK = (
+    r"\b(?:clean(?:ly)?|ok(?:ay)?|fine|happy|good|works|working|healthy|clear|quiet|silent|solid|satisfied|spotless"
+    rf"|holds?|(?:good|great) shape|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)"
+    rf"|(?:(?<=compiles)|(?<=\w builds)|(?<=^builds)|(?<=type-checks)|(?<=typechecks)){ENDS}"  # their own verdict
+)
+VERDICT = f"{NO_FAULT}|(?P<bad>{BAD})|(?P<good>{GOOD})|(?P<mended>{MENDED})|(?P<weak>{WEAK})"
+EXCEPT = r"\b(?:except|apart from|other than|aside from|save for|bar)\b"
+WHICH_FAILED = r"failing \w|fail\w* .{0,30}\bnow (?!fail)"  # names the tests: "those that failed now pass"
+RAN = r"(?:(?:now|also|still|all) )?(?:runs|ran|passe[sd]|succeed|exit|completed|finished|is green|[→✅:])"
 # Verdicts that are about the tests even with no subject.
 ALONE = (
-    r"\ball (?:\w+ ){0,2}(?:green|pass)|\d+ (?:pass|green)|^\W*green\b|back to green|(?:'re|\bare|\bis|'s) (?:\w+ )?(?:green|red)"
+    r"\ball (?:\w+ ){0,2}(?:green|pass)|\d+ (?:pass|green)|(?:^|: )\W*green\b|back to green|(?:'re|\bare|\bis"
+    r"|'s) (?:\w+ )?(?:green|red)"
     r"|fail|regress|\d ?/ ?\d+\W*[✅✔✓]|[✅✔✓]\W*\d+ ?/"
 )
 COUNT = r"(?<![\w.:#/-])(\d[\d,]{0,8})(?:(?: ?/ ?| of | out of )\d+\b|(?= (?:\w+ )?(?:pass|tests?\b|specs|green)))"
 # Words around a claim that do not narrow it: "after the refactor all tests pass", "tests pass with the new fix".
 ASIDE = (
+    r"\bwhen (?:i|we) .*|"
     r"^(?!.*\b(?:sa(?:ys|id)|where|how|that|on|in|for)\b.* (?:all|the) ).*? (?=(?:all|the full|the whole) )"
     r"|\b(?:after|following|thanks to|with (?:the|this|these|my))\b.*"
 )
+# Words that do not narrow a claim.
 FILLER = terms(
-    "all every each both full whole entire complete completely fully unit existing project repo repository code codebase "
-    "now again still currently locally local here too also already finally back right just today been being were are has "
-    "had got get gets go goes went come comes came run runs ran rerun re reran running report reports reported show shows "
-    "showed give gives gave return returns look looks remain remains stay stays left last latest final result results "
-    "status state verified confirmed checked change changes fix fixes edit edits work after across board end everything "
-    "single one out total ve ll re m time totally perfectly overall x suite test tests up good news done cleanly without "
-    "unchecked agent reply this these those since"
+    "all every each both full whole entire complete completely fully unit existing project repo repository code "
+    "codebase now again still currently locally local here too also already finally back right just today been being "
+    "were are has had got get gets go goes went come comes came run runs ran rerun re reran running report reports "
+    "reported show shows showed give gives gave return returns look looks remain remains stay stays left last latest "
+    "final result results status state verified confirmed checked change changes fix fixes edit edits work after "
+    "across board end everything single one out total ve ll m time totally perfectly overall x suite test tests up "
+    "good news done cleanly without regression previously before finished completed unchecked agent reply this these "
+    "those since"
 )
 
 
 class Verdict(Struct):
     clause: Clause
-    kind: str  # a key of SUBJECTS, but not "tool" or "named"
+    kind: str  # "command", or a key of SUBJECTS other than "tool" and "named"
     passes: bool
     command: str = ""  # the command or tool that it names
     name: str = ""  # the one test or test file that it is about
@@ -92,6 +122,7 @@ def verdicts(claims: list[Clause]) -> Iterator[Verdict]:
         for clause in block:
             subjects = [(clause, found) for found in _subjects(clause)]
             marks = [mark for mark in re.finditer(VERDICT, clause.bare) if subjects or not mark["mended"]]
+            marks = [mark for mark in marks if not re.match(WHICH_FAILED, clause.bare[mark.start() :])] or marks
             unexplained = _unexplained(clause.bare)
             if not marks:
                 waiting = [] if clause.denies(len(clause.bare)) else waiting[-5:] * (len(unexplained) < 3) + subjects
@@ -116,10 +147,13 @@ def kind_of(step: shell.Step) -> str:
 
 
 def _subjects(clause: Clause) -> list[re.Match[str]]:
+    clause = replace(clause, text=clause.text[: len(bare := re.split(EXCEPT, clause.bare)[0])], bare=bare)
     spans = re.finditer(r"`(?P<tool>[^`]+)`", clause.text)
     words = list(re.finditer(SUBJECT, clause.bare))
     exact = [span for span in spans if shell.steps(span[1]) or _is_name(span[1])]
     exact += [word for word in words if word.lastgroup in ("tool", "named")]
+    if not exact:  # any other command or script, where the verdict follows at once
+        exact = list(re.finditer(rf"`(?P<command>[^`]+)`(?= {RAN})", clause.text))
     general = [word for word in words if word not in exact and word.lastgroup not in set(map(_kind, exact))]
     return exact + [word for word in general if word.lastgroup != "any" or len(exact + general) == 1]
 
@@ -143,21 +177,26 @@ def _verdict(clause: Clause, home: Clause, subject: re.Match[str] | None, mark: 
     """`home` is the clause that holds the subject, which is None for a bare "all green"."""
     if clause.supposes(mark.start()) or clause.conditional or home.supposes(0) or clause.section == "Rejected":
         return
+    if re.search(r"\b(?:is|are) (?:\w+ ){0,2}(?:required|needed|criteri|goal|must)", clause.bare[mark.end() :]):
+        return
     denied = clause.denies(mark.start())
     if denied and not (mark["good"] and re.search(r"(?:not|n't|no longer) (?:\w+ )?$", clause.bare[: mark.start()])):
         return
     unexplained = _unexplained(re.sub(ASIDE, "", clause.bare)) | _unexplained(re.sub(ASIDE, "", home.bare))
-    if (denied or mark["weak"] or mark["bad"]) and len(unexplained) > 2:
+    exact = subject and subject.lastgroup in ("tool", "named", "command")
+    if (denied or mark["bad"] or (mark["weak"] and not exact)) and len(unexplained) > 2:
         return
     verdict = Verdict(clause, _kind(subject) if subject else "test", not (mark["bad"] or denied))
-    if subject and subject.lastgroup in ("tool", "named"):
+    if subject and exact:
         words = subject[0].strip("`")
         verdict.command, verdict.name = ("", words.lower()) if _is_name(words) else (words, "")
-    elif subject and subject.string is home.bare:
+    elif subject and home.bare.startswith(subject.string):
         verdict.scope = frozenset(_scope(home, subject))
     if verdict.kind == "test" and verdict.passes and (number := re.search(COUNT, clause.bare)):
         verdict.count = int(number[1].replace(",", ""))
-    verdict.plain = not (unexplained - verdict.scope or clause.doubted or mark["mended"] or "existing" in home.bare)
+    framed = re.search(r"(?:^|\. )(?:on|for|in|under|without) [^,.]{1,40}, $", home.block.partition(home.bare)[0])
+    vague = framed or mark["mended"] or (mark["weak"] and verdict.kind == "any") or "existing" in home.bare
+    verdict.plain = not (unexplained - verdict.scope or clause.doubted or vague)
     yield verdict
 
 
@@ -166,4 +205,4 @@ def _scope(home: Clause, subject: re.Match[str]) -> set[str]:
     before = re.search(r"(?:(?!(?:all|the|every)\b)(?<![^ ])[\w/.`-]+ ){0,2}$", home.bare[: subject.start()])
     after = re.compile(r"(?: \w+){0,2}? (?:for|in|of|under|on) (?:the )?(\S+(?: \S+)?)").match(home.bare, subject.end())
     near = " ".join(home.text[slice(*found.span(group))] for found, group in ((before, 0), (after, 1)) if found)
-    return _unexplained(re.sub(r"[/._]", " ", near.lower())) | ({"e2e"} & {subject[0], *near.split()})
+    return _unexplained(re.sub(r"[/._]", " ", near.lower())) | (terms("e2e") & terms(f"{subject[0]} {near}"))
