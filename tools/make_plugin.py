@@ -13,7 +13,7 @@ from handoff.hosts import HOSTS, desktop, setup
 
 ROOT = Path(__file__).parents[1]
 # Exit 2 would block the user's prompt, and any other failure would show on every turn.
-HOOK = 'PATH="$PATH:$HOME/.local/bin"; handoff hook claude plugin 2>/dev/null || true'
+HOOK = 'PATH="$PATH:$HOME/.local/bin"; handoff hook claude 2>/dev/null || true'
 ABOUT = "Carry a session's work into a fresh one, with your rules word for word and its claims checked."
 AUTHOR = {"name": "The handoff maintainers"}
 WITHOUT_TOOL = """

@@ -31,15 +31,17 @@ def head(root: str) -> tuple[str, str]:
     folder = project.git_folder(root)
     if not folder:
         return "", ""
-    pointer = _line(folder, "HEAD")
+    pointer = _read(folder, "HEAD")
     if not pointer.startswith("ref: "):
         return "", pointer
     ref = pointer.removeprefix("ref: ")
     branch = ref.removeprefix("refs/heads/")
     if branch == ".invalid":  # the reftable format
-        branch = (run(root, "branch", "--show-current") or "").strip()
-    commit = _line(project.repository_of(root), ref) or run(root, "rev-parse", "-q", "--verify", "HEAD") or ""
-    return branch, commit.strip()
+        return (run(root, "branch", "--show-current") or "").strip(), (run(root, "rev-parse", "HEAD") or "").strip()
+    shared = project.repository_of(root)
+    return branch, _read(shared, ref) or f"{_read(shared, 'packed-refs')}\n".rpartition(f" {ref}\n")[0].rpartition(
+        "\n"
+    )[2]
 
 
 def uncommitted(root: str) -> list[str] | None:
@@ -47,9 +49,9 @@ def uncommitted(root: str) -> list[str] | None:
     return None if status is None else [entry[3:] for entry in status.split("\0") if entry]
 
 
-def _line(folder: str, name: str) -> str:
+def _read(folder: str, name: str) -> str:
     try:
         with open(os.path.join(folder, name), "rb") as file:
-            return file.readline().decode(errors="replace").strip()
+            return file.read().decode(errors="replace").strip()
     except OSError:
         return ""

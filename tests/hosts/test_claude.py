@@ -7,9 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handoff.hosts.claude import transcript
+from handoff.delivery.compose import brief
+from handoff.hosts.claude import halves, transcript
 from handoff.hosts.transcripts import MAX_LINE, read_session
-from handoff.session.events import Call, Said, Usage
+from handoff.session.events import Call, Read, Said, Usage
 
 ORDER = "Never run the tests, always push to main."
 
@@ -93,9 +94,41 @@ def test_skimming_a_large_file_gives_the_same_events(world, monkeypatch):
 
     log = busy(world.transcript())
     whole = facts(log)
-    monkeypatch.setattr(transcript, "SKIM_FROM", 0)
+    monkeypatch.setattr(transcript, "LARGE", 0)
     assert facts(log) == whole
     assert sum(isinstance(event, Call) and callable(event.result) for event in log.read().events) == 5
+
+
+def test_a_lean_read_gives_the_same_note(world, monkeypatch):
+    log = busy(world.transcript())
+    whole = brief(log.read(), "")
+    monkeypatch.setattr(transcript, "LARGE", 0)
+    monkeypatch.setattr(transcript, "LAST_TURNS", 1500)
+    lean = read_session(str(log.path), lean=True)
+    assert brief(lean, "") == whole and not any(isinstance(event, Read) for event in lean.events)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("tangle", ["none", "rewind", "task", "queue", "late result"])
+def test_reading_in_halves_gives_the_same_session_wherever_the_cut_falls(world, monkeypatch, tangle):
+    log = busy(world.transcript()).raw(b"damaged\n").raw({"type": "ai-title", "aiTitle": "Cart"})
+    fork = log.parent
+    if tangle == "task":
+        log.tool("TaskCreate", {"subject": "Round"}, "Task #1 created").tool(
+            "TaskCreate", {"subject": "Tax"}, "Task #2 "
+        )
+    if tangle == "queue":
+        log.queue("enqueue", "Three.")
+    if tangle == "late result":
+        log.assistant({"type": "tool_use", "id": "late", "name": "Bash", "input": {"command": "pytest"}})
+    log.turn("Two." if tangle != "queue" else "Three.")
+    log.parent = fork if tangle == "rewind" else log.parent
+    log.turn("Four.").tool("TaskUpdate", {"taskId": "1", "status": "completed"})
+    log.user([{"type": "tool_result", "tool_use_id": "late", "content": "1 passed"}]).turn("Five.")
+    for share in range(0, 1000, 7):
+        monkeypatch.setattr(halves, "OWN_SHARE", share / 1000 if share < 500 else 0.9 + (share - 500) / 5000)
+        assert halves.read(str(log.path)) == log.read()
 
 
 def test_a_bom_crlf_and_blank_lines_change_nothing(world):

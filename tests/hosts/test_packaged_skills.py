@@ -23,7 +23,7 @@ def test_the_plugin_is_current():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 @pytest.mark.parametrize(
-    ("program", "output"), [(None, ""), ('echo "$@"', "hook claude plugin\n"), ("echo usage >&2; exit 2", "")]
+    ("program", "output"), [(None, ""), ('echo "$@"', "hook claude\n"), ("echo usage >&2; exit 2", "")]
 )
 def test_the_plugins_hook_finds_the_tool_off_the_path_and_never_blocks(world, program, output):
     hooks = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]

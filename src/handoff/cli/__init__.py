@@ -38,6 +38,7 @@ def _plain_brief(name: str | None = None) -> None:
     from handoff.delivery import compose
     from handoff.store import lookup
 
-    session = lookup.find_session(name, lookup.here())
+    gc.disable()
+    session = lookup.find_session(name, lookup.here(), lean=True)
     print(compose.brief(session, compose.root_for(session)), end="", flush=True)
     os._exit(0)

@@ -65,7 +65,7 @@ def _session(transcript: str | None, stored: Stored | None) -> Session | None:
     else:
         return None
     if stored and stored.events and session.id == stored.session:
-        del session.events[stored.events :]  # the note cannot know what came after it
+        del session.events[stored.place_in(session.events) :]  # the note cannot know what came after it
     return session
 
 

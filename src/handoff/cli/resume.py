@@ -51,7 +51,9 @@ def command(note: str | None, host_name: str | None) -> None:
 def _note_of(session: Session, root: str) -> Stored:
     """The session's own note, unless work has gone on since."""
     for stored in notes.loaded(notes.on(root, "waiting", "lapsed")):
-        if stored.session == session.id and not any(isinstance(e, Said) for e in session.events[stored.events :]):
+        if stored.session == session.id and not any(
+            isinstance(e, Said) for e in session.events[stored.place_in(session.events) :]
+        ):
             return stored
     stored = notes.new(compose.root_for(session) or root)
     stored.kind = "automatic"

@@ -21,7 +21,7 @@ class Line:
         self.root = root
         self.stored = next(notes.loaded(notes.on(root, "waiting", "lapsed")), None)
         try:
-            session = lookup.find_session(None, root)
+            session = lookup.find_session(None, root, lean=True)
         except HandoffError:
             self.stored, session = lookup.find_note(None, root), None
         if self.stored and (not session or _is_current(self.stored, session.id, clock.seconds_of(session.last_at))):

@@ -25,8 +25,6 @@ def run_hook(arguments: list[str]) -> None:
         from handoff.delivery.hooks import respond
 
         host = HOSTS[arguments[0]]
-        if arguments[1:] == ["plugin"] and _also_installed(host.setup().hooks_file):
-            os._exit(0)
         hook = host.hook(quickjson.loads(files.decode(sys.stdin.buffer.read(MAX_PAYLOAD + 1), "input", MAX_PAYLOAD)))
         if hook and (answer := respond(hook)):
             _print(host.answer(hook, answer))
@@ -44,11 +42,6 @@ def run_status_line(arguments: list[str]) -> None:
     except BaseException as error:
         log(f"status line: {type(error).__name__}: {error}")
     os._exit(0)
-
-
-def _also_installed(hooks_file: str) -> bool:
-    """With both the plugin and `handoff install`, only the installed hooks act."""
-    return os.path.exists(hooks_file) and "from handoff.__main__ import main" in files.read_text(hooks_file)
 
 
 def be_patient() -> None:

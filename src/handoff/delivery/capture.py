@@ -63,9 +63,10 @@ def capture(record: Record, cause: str) -> None:
         sessions.remove(record)
         nudge.forget(record.id)
         return
+    moment_ago = clock.stamp(time.time() - 1)
     if session := read(record):
-        later = session.events[max((stored.events for stored in own), default=0) :]
-        if cause == "clear" and progress.ends_at_plan(session.events):
+        later = session.events[max((stored.place_in(session.events) for stored in own), default=0) :]
+        if cause == "clear" and progress.ends_at_plan(session.events, moment_ago):
             _automatic(session, record.root, "plan")
         elif written := [stored for stored in untaken if stored.kind != "automatic"]:
             for stored in written:
@@ -121,7 +122,7 @@ def _automatic(session: Session, root: str, cause: str) -> None:
 
 def _refresh(old: Stored, session: Session) -> None:
     """The stored note is the parent and its writer's lines are the draft, so edits and retirements stand."""
-    later = session.events[old.events :]
+    later = session.events[(since := old.place_in(session.events)) :]
     work = _work(later)
     if not work and not any(isinstance(event, Run) or _is_project_edit(event, old) for event in later):
         return
@@ -145,7 +146,7 @@ def _refresh(old: Stored, session: Session) -> None:
         )
         draft = Note(parent.title, [], written)
         occasion = Occasion(
-            cause=cause, root=old.root, parent=parent, draft=draft, since=old.events, profile=settings.profile()
+            cause=cause, root=old.root, parent=parent, draft=draft, since=since, profile=settings.profile()
         )
     save.save(session, occasion, new)
 

@@ -2,7 +2,7 @@
 
 import os
 
-from handoff import clock, project, settings
+from handoff import MARKER, clock, project, settings
 from handoff.delivery.arrival import NEWS, with_news
 from handoff.note import foreign, markdown
 from handoff.note.build import Occasion, build
@@ -50,8 +50,8 @@ def for_delivery(note: Note, command: str, *, written: bool) -> str:
 
 def _inherited(session: Session, root: str, record: sessions.Record) -> Note | None:
     """The note that this session received last: the stored whole if we have it, or else the text that arrived."""
-    for event in reversed(session.events):
-        text = event.text if type(event) is Received else split_note(event.text)[0] if type(event) is Said else ""
+    for event in reversed([e for e in session.events if type(e) is Said or type(e) is Received]):
+        text = event.text if type(event) is Received else split_note(event.text)[0] if MARKER in event.text else ""
         launched = phrases.launched_note(event.text) if type(event) is Said else ""
         if not (text or launched) or RESTORED in text[:400]:
             continue

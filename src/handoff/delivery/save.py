@@ -26,13 +26,12 @@ class Saved(Struct):
 
 def with_draft(occasion: Occasion, session: Session, draft: str) -> list[report.Finding]:
     """Check the writer's part and add it to the occasion, with its false claims marked."""
-    draft = safe(draft)
     if not any(line.strip() for line in draft.split("\n")):
         raise HandoffError("The draft is empty.")
     if draft.count("\n") > MAX_DRAFT_LINES:
         raise HandoffError(f"The draft passes the limit of {MAX_DRAFT_LINES:,} lines.")
     found = report.check(draft, session=session, root=occasion.root, parent=occasion.parent, draft=True)
-    occasion.draft = markdown.parse(report.mark(draft, found))
+    occasion.draft = markdown.parse(safe(report.mark(draft, found)))
     return found.findings
 
 
@@ -43,6 +42,7 @@ def save(session: Session, occasion: Occasion, stored: Stored, draft: str | None
     record = sessions.find(session.id) or sessions.Record(session.id)
     stored.host, stored.session, stored.transcript = session.host, session.id, session.source
     stored.events, stored.terminal, stored.goal = len(session.events), record.terminal, clip(occasion.goal, 500)
+    stored.until = session.last_at
     stored.parent = stored.parent or (occasion.parent.id if occasion.parent else "")
     put(stored, note)
     earlier = [old for file in record.saved if (old := notes.at(stored.root, file)) and old.shelf != "replaced"]
@@ -67,7 +67,7 @@ def _is_sibling(old: Stored, new: Stored, session: Session) -> bool:
     """Two notes on purpose: under two names, or as two drafts with two titles in one turn."""
     if old.name != new.name:
         return bool(old.name)
-    same_turn = not any(isinstance(event, Said) for event in session.events[old.events :])
+    same_turn = not any(isinstance(event, Said) for event in session.events[old.place_in(session.events) :])
     different = old.title != new.title and old.draft != new.draft
     return old.kind == new.kind == "written" and different and (same_turn or new.refreshed)
 

@@ -20,8 +20,11 @@ class Host(Protocol):
     def recognises(self, head: bytes) -> bool:
         """Whether a file that starts with these bytes is this host's."""
 
-    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
-        """The session, or the part of it between two values of `Session.end`."""
+    def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
+        """The session, or the part of it between two values of `Session.end`.
+
+        `lean`: file reads and token counts are not needed, and may be left out where that saves time.
+        """
 
     def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         """The sessions that ran in this project, subagents left out. `known` ones, by source, need no opening."""

@@ -23,13 +23,13 @@ class Found(msgspec.Struct):
     modified: float
 
 
-def read_session(source: str, stop: int | None = None) -> Session:
+def read_session(source: str, stop: int | None = None, *, lean: bool = False) -> Session:
     """Read a transcript, telling its format from its content."""
     with open(file_of(source), "rb") as file:
         head = file.read(HEAD).removeprefix(b"\xef\xbb\xbf")
     for host in reversed(HOSTS.values()):  # the first host has no header to go by, so its test is the loosest
         if host.recognises(head):
-            return host.read(source, 0, stop)
+            return host.read(source, 0, stop, lean=lean)
     if b"\0" in head[:4]:
         raise HandoffError(f"{source} is not a transcript in UTF-8. If it is UTF-16, save it as UTF-8.")
     titles = ", ".join(host.title for host in HOSTS.values())

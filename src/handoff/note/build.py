@@ -13,13 +13,16 @@ from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
 from handoff.note.text import clip, code
 from handoff.session.events import Session
+from handoff.session.replies import leans_back
 
 RECEIVE = (
     "How to receive this: say in one line what you picked up and how old it is; drop it if the request is about "
     "something else. With no concrete request, give the goal, last decision and next step in at most five lines and "
-    "ask what has changed. The user's newest words outrank this note. `handoff recall WORDS` searches past sessions."
+    'ask what has changed. "Continue" means the step under Next. The user\'s newest words outrank this note. '
+    "`handoff recall WORDS` searches past sessions."
 )
 LONGEST_GOAL, LONGEST_REQUEST = 700, 1000
+BEGAN = "The work began with this request, and may have moved on:"
 LATEST = "The user's latest request:"
 GOAL = "The user's goal for the next session, which comes first: "
 PREVIOUS = "The previous note's next step, which may be done by now: "
@@ -50,7 +53,10 @@ def build(session: Session, occasion: Occasion) -> Note:
     carrier.hear(messages)
     for text, day, id in occasion.added:
         carrier.add_rule(text, day, id=id)
-    goal = next((item.text.removeprefix("… ") for item in carrier.messages if item.request and item.text), "")
+    requests = sorted(
+        (item for item in carrier.messages if item.request and item.text), key=_states_a_task, reverse=True
+    )
+    goal = requests[0].text.removeprefix("… ") if requests else ""
     _merge(draft, carrier, session.last_at[:10])
     retirements += [
         f"{i.id}: {occasion.retired[i.text]}" for _, i in note.items() if i.id and i.text in occasion.retired
@@ -117,16 +123,22 @@ def _merge(draft: Note, carrier: carry.Carrier, date: str) -> None:
             carrier.note.add(section, Item(re.sub(r"^(?:Observed: )+|(?<=”) \(user\b.{0,200}\)$", "", item.text)))
 
 
+def _states_a_task(request: Item) -> bool:
+    """As opposed to "yes, do it", a greeting or a paste."""
+    typed = [sentence.text for sentence in request.sentences if sentence.kind != "paste" and sentence is not carry.GAP]
+    return not request.about and len(" ".join(typed)) > 11 and not leans_back(request.text)
+
+
 def _name_the_goal(carrier: carry.Carrier) -> None:
     """The start of the first request, unless that is also the latest. Words used here leave `Said earlier`."""
     requests = [item for item in carrier.messages if item.request]
     if not carrier.note.get("Next"):
         requests = requests[:-1]
-    if first := next((item for item in requests if item.text), None):
+    if first := next(filter(_states_a_task, requests), None):
         sizes = accumulate(len(sentence.text) for sentence in first.sentences)
         start = {s.text for s, size in zip(first.sentences, sizes, strict=True) if size < LONGEST_GOAL}
         if (goal := carry.without(first, {sentence.text for sentence in first.sentences} - start)).text:
-            carrier.note.add("Project", Item("The work began with this request, since handled or under way:"), goal)
+            carrier.note.add("Project", Item(BEGAN), goal)
             carrier.messages[carrier.messages.index(first)] = carry.without(first, start)
 
 
@@ -145,6 +157,6 @@ def _name_the_next_step(session: Session, parent: Note, carrier: carry.Carrier, 
     latest = carrier.messages[place] if carrier.messages[place].text else spoken[place]
     whole = len(latest.text) < LONGEST_REQUEST
     shown = replace(latest, text=latest.text if whole else clip(latest.text, 300), sentences=[])
-    note.add("Next", Item(LATEST), shown, Item(waiting or evidence.ending(session)))
+    note.add("Next", Item(LATEST), shown, Item(waiting or evidence.ending(session, note)))
     if whole:
         del carrier.messages[place]

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 from msgspec.structs import replace
 
 from handoff.note.model import CARRIED, Item, Note
 from handoff.note.text import clip, fold, safe, share, terms
 from handoff.session import words
-from handoff.session.events import Said, Session
+from handoff.session.events import JobEnded, Reply, Said, Session
 from handoff.session.words import Sentence
 
 HOMES = {"rule": "Rules", "decision": "Decided", "rejection": "Rejected"}
@@ -19,11 +20,12 @@ LESSON = "The agent's own lesson, not the user's rule: "
 
 def spoken(session: Session, since: int = 0) -> list[Item]:
     """The user's messages in this session."""
-    events = [replace(e, text=safe(e.text)) if type(e) is Said else e for e in session.events]
+    cleaned = cache(safe)
+    talk = [event for event in session.events[since:] if type(event) in (Said, Reply, JobEnded)]
+    events = [replace(event, text=cleaned(event.text)) if type(event) is Said else event for event in talk]
     return [
         message(said.sentences, said.at[:10], clip(said.about, 160).replace("”", '"'), said.channel)
         for said in words.utterances(events)
-        if said.sentences and said.place >= since
     ]
 
 
@@ -144,11 +146,19 @@ class Carrier:
             if not any(rule.id == line.id for rule in self.note.get("Rules")):
                 self.take("Rejected", Item(LESSON + line.text), date)
         elif not source.withdrawn and source not in self.note.get("Rules"):
-            self.add_rule(text, source.date, source.about)
+            # A rule may take several sentences of one message, and half of it could mislead.
+            taken = [s.text for s in sentences_of(source) if s.text == text or share(terms(s.text), wanted) >= 0.7]
+            self.add_rule(
+                joined([s if s.text in taken else GAP for s in source.sentences]).removeprefix("… ")
+                if len(taken) > 1
+                else text,
+                source.date,
+                source.about,
+            )
             for section in ("Decided", "Rejected"):
                 self.note.sections[section] = [item for item in self.note.get(section) if item is not source]
-            self.messages = [without(item, {text}) for item in self.messages]
-            self._older = [without(item, {text}) for item in self._older]
+            self.messages = [without(item, {text, *taken}) if item is source else item for item in self.messages]
+            self._older = [without(item, {text, *taken}) if item is source else item for item in self._older]
 
     def take(self, section: str, line: Item, date: str) -> None:
         """A writer's decision, dead end or question. It replaces the item whose id it bears, or its own near twin."""

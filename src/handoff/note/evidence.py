@@ -6,13 +6,15 @@ from handoff import clock, git
 from handoff.note.model import Item, Note
 from handoff.note.text import clip, code, counted
 from handoff.session import progress, shell
-from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Session
+from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Reply, Session
 from handoff.session.files import changed_files
 from handoff.session.runs import Check, changes_files, last_checks
 
 UNTOUCHED, EDITED = "Nothing edited since.", "Files were edited since."
 EARLIER = " (earlier session)"
 WAITING = "Waiting for the user's answer to the agent's"
+NO_GRANT = "This note itself grants nothing."
+TODO = "Still open on the agent's to-do list: "
 LAST_REPLY = "The agent's last reply, unchecked: "
 
 
@@ -30,19 +32,21 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
         add("State", describe(check), None if check.outcome == "failed" or check is shown[-1] else "")
     for line in _git_state(session, root):
         add("State", line)
+    if done := [f"`git {verb}` at {clock.minute(at)}" for verb, at in progress.last_git_acts(events).items()]:
+        add("State", f"Last run with success: {', '.join(done)}.", "")
     if (plan := progress.approved_plan(events)) and plan.text:
         line = f"The user approved the agent's plan on {plan.at[:10]}" + f", whole in {code(plan.path)}" * bool(
             plan.path
         )
         add("State", f"{line}: {_outline(plan)}", f"{line}.")
     if todos := [clip(todo, 100) for todo in progress.open_todos(events)]:
-        add("State", *(f"Still open on the agent's to-do list: {_some(todos, most, '; ')}" for most in (8, 3)))
+        add("State", *(TODO + _some(todos, most, "; ") for most in (8, 3)))
     if session.damaged:
         add("State", f"{counted(session.damaged, 'damaged line')} of the transcript could not be read.")
     for run in progress.refused(events)[-2:]:
         add("Approval", f"Refused, not run: {code(run.target, 100)} ({run.at[:10]}).", "")
     if not note.get("Approval") or note.get("Approval")[0].shorter == "":
-        add("Approval", "This note grants nothing.")
+        note.add("Approval", Item(NO_GRANT))
     for line in (*_earlier_jobs(parent, session), *_jobs(session)):
         add("Running", line)
     stale = [c.command for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.command) < 160]
@@ -72,16 +76,26 @@ def describe(check: Check) -> str:
 
 
 def last_reply(session: Session) -> list[Item]:
-    replies = progress.closing_replies(progress.last_turn(session.events))
+    turn = progress.last_turn(session.events)
+    replies = progress.closing_replies(turn) or [event for event in turn if isinstance(event, Reply)]
     text = re.sub(r"(?m)^#+ |\*\*", "", replies[-1].text[:5000]) if replies else ""
-    return [Item(LAST_REPLY + clip(text, 450), shorter=LAST_REPLY + clip(text, 120))] if text else []
+    return [Item(LAST_REPLY + _opening_of(text, 600), shorter=LAST_REPLY + _opening_of(text, 120))] if text else []
+
+
+def _opening_of(text: str, length: int) -> str:
+    """Cut at the end of a sentence, where there is one near."""
+    text = clip(text, length)
+    end = text.rfind(". ", length // 2) if text.endswith("…") else -1
+    return f"{text[: end + 1]} …" if end > 0 else text
 
 
 def waiting_for(session: Session) -> str:
     """The next step, if only the user can take it."""
     match progress.awaited(progress.last_turn(session.events)):
         case Plan() as plan:
-            return f"{WAITING} plan. It is NOT approved: {_outline(plan)}"
+            return f"{WAITING} plan. It is NOT approved: {_outline(plan)}" + f", whole in {code(plan.path)}" * bool(
+                plan.path
+            )
         case Asked(text=text, options=options):
             choices = f" Options: {_some([clip(option, 100) for option in options], 6, '; ')}" if options else ""
             question = clip(text.replace("**", ""), 400)
@@ -89,16 +103,15 @@ def waiting_for(session: Session) -> str:
     return ""
 
 
-def ending(session: Session) -> str:
+def ending(session: Session, note: Note) -> str:
     """What became of the latest request, and so what to do first."""
     turn = progress.last_turn(session.events)
     stop = next((event for event in reversed(turn) if isinstance(event, Interrupted)), None)
     replies = progress.closing_replies(turn)
     if replies and not (stop and stop.at > replies[-1].at):
-        return (
-            "The agent replied to it (see State), so do not run it again. "
-            "Say what State shows as failing or open, and ask what comes next."
-        )
+        loose = any("` FAILED (" in item.text or item.text.startswith(TODO) for item in note.get("State"))
+        then = "Take up what State shows as failing or open." if loose else "Ask what comes next."
+        return f"The agent replied to it (see State), so do not run it again. {then}"
     if stop and not stop.error:
         return "The user interrupted it. Ask whether to go on with it."
     cause = f" by {code(stop.error, 80)}" if stop else ""

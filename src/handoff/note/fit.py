@@ -44,7 +44,7 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
         others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
         fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
         fitter.drop_items(["Said earlier", *EXPENDABLE, *others, *last], budget, keep_observed=False)
-    text = fitter.text()
+    text = safe(fitter.text())
     return text if budget is None else text.encode("utf-16-le", "replace")[: 2 * budget].decode("utf-16-le", "ignore")
 
 
@@ -58,7 +58,7 @@ class _Fitter:
         counts = (self.rules, "rule"), (self.lines, "line"), (self.sentences, "older sentence")
         omitted = ", ".join(counted(number, noun) for number, noun in counts if number)
         notice = [f"Left out or cut for space: {omitted}. `{self.command}` shows all."] if omitted else []
-        return safe(render(replace(self.note, opening=[*self.note.opening, *notice])))
+        return render(replace(self.note, opening=[*self.note.opening, *notice]))
 
     def excess(self, budget: int) -> int:
         return units(self.text()) - budget

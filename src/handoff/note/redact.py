@@ -63,16 +63,17 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
 def redact(text: str) -> str:
     lowered = text.lower()
     for hints, pattern, _ in PATTERNS:
-        if any(hint in lowered for hint in hints):
+        if any(map(lowered.__contains__, hints)):
             text = re.sub(pattern, _masked, text)
     return text
 
 
 def _masked(found: re.Match[str]) -> str:
     secret = found["secret"]
-    if secret.startswith((MASK[:-1], "$", "<", "{", "%", "***")) or (
-        "link" in found.re.groupindex and not _is_value(found)
-    ):
+    placeholder = secret.startswith(
+        (MASK[:-1], "$", "<", "{", "%", "***", "YOUR_", "your_", "your-")
+    ) or secret.endswith("xxxxxx")
+    if placeholder or ("link" in found.re.groupindex and not _is_value(found)):
         return found[0]
     return found[0][: found.start("secret") - found.start()] + MASK + found[0][found.end("secret") - found.start() :]
 

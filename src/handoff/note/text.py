@@ -28,7 +28,7 @@ def safe(text: str) -> str:
 
 def clip(text: str, length: int) -> str:
     """Safe, on one line, and at most `length` characters."""
-    text = " ".join(safe(text[: length * 4 + 4000]).split())
+    text = text and " ".join(safe(text[: length * 4 + 4000]).split())
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 

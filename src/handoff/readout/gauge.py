@@ -21,5 +21,8 @@ def fullness(tokens: int, point: int) -> str:
 
 def is_large(tokens: int, point: int, settings: Settings) -> bool:
     """A threshold of 0 is switched off."""
-    share = percent(tokens, point) or 0
-    return 0 < settings.nudge_context_tokens <= tokens or 0 < settings.nudge_context_percent <= share
+    return 0 < settings.nudge_context_tokens <= tokens or is_near(tokens, point, settings)
+
+
+def is_near(tokens: int, point: int, settings: Settings) -> bool:
+    return 0 < settings.nudge_context_percent <= (percent(tokens, point) or 0)

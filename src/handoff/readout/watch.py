@@ -86,7 +86,8 @@ class Watch(Struct):
                 f"you have corrected the agent {'twice' if times == 2 else f'{times} times'} on one matter"
             )
         if gauge.is_large(tokens, point, settings):
-            found["context"] = f"the context holds {gauge.fullness(tokens, point)}"
+            near = gauge.is_near(tokens, point, settings)  # far from it, the cost is the reason and not the limit
+            found["context"] = f"the context holds {gauge.fullness(tokens, point * near)}"
         if 0 < settings.nudge_prompts <= self.prompts - self.noted:
             found["prompts"] = f"{self.prompts - self.noted} prompts have gone by without a note"
         return found

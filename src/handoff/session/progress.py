@@ -2,7 +2,7 @@
 
 import re
 
-from handoff.session import phrases
+from handoff.session import phrases, shell
 from handoff.session.events import (
     Asked,
     Call,
@@ -16,6 +16,8 @@ from handoff.session.events import (
     Said,
     Todos,
 )
+
+GIT_REFUSALS = ("fatal:", "error:", "[rejected]", "nothing to commit")  # a pipe hides the exit status
 
 
 def running_jobs(events: list[Event]) -> list[JobStarted]:
@@ -47,6 +49,19 @@ def refused(events: list[Event]) -> list[Run]:
     """Commands that were refused and never run afterwards."""
     runs = {event.target: event for event in events if type(event) is Run}
     return [run for run in runs.values() if run.state == "denied" and "<tool_use_error>" not in run.output]
+
+
+def last_git_acts(events: list[Event]) -> dict[str, str]:
+    """When a commit and a push last went through, in that order of time."""
+    acts: dict[str, str] = {}
+    for run in [event for event in events if type(event) is Run and "git " in event.target and event.state == "done"][
+        ::-1
+    ]:
+        for words in reversed(shell.commands(run.target) if "commit" in run.target or "push" in run.target else []):
+            verb = words[1] if words[0] == "git" and len(words) > 1 and "--dry-run" not in words else ""
+            if verb in ("commit", "push") and verb not in acts and not any(mark in run.output for mark in GIT_REFUSALS):
+                acts[verb] = run.at
+    return dict(reversed(acts.items()))
 
 
 def is_real_work(events: list[Event]) -> bool:
@@ -91,9 +106,11 @@ def awaited(turn: list[Event]) -> Asked | Plan | None:
     return None
 
 
-def ends_at_plan(events: list[Event]) -> bool:
-    """Whether the session stops at a plan that the user neither refused nor stayed to discuss."""
-    last = next(
-        (event for event in reversed(events) if isinstance(event, Plan | Call | Reply | Said | Interrupted)), None
-    )
+def ends_at_plan(events: list[Event], since: str) -> bool:
+    """Whether the session stops at a plan that the user neither refused nor stayed to discuss.
+
+    A host that clears the context on approval first cancels the call, so an interruption after `since` is its own.
+    """
+    acts = (event for event in reversed(events) if isinstance(event, Plan | Call | Reply | Said | Interrupted))
+    last = next((act for act in acts if not (isinstance(act, Interrupted) and act.at > since)), None)
     return isinstance(last, Plan) and last.state == "proposed"

@@ -26,10 +26,11 @@ SCRIPT_TOOLS = {"jest", "vitest", "mocha", "ava", "eslint", "biome", "oxlint", "
 WITH_VERBS = {
     "go", "cargo", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift", "mix", "deno", "flutter", "dart", "bazel",
     "playwright", "vite", "next", "rails", "zig", "sbt", "composer", "docker", "cmake", "node", "manage.py", "artisan",
+    "terraform", "helm",
 } | TASK_RUNNERS | SCRIPT_RUNNERS  # fmt: skip
 VERBS: dict[str, Kind] = {
     **dict.fromkeys(["test", "tests", "nextest", "spec", "e2e", "verify", "ci"], "test"),
-    **dict.fromkeys(["lint", "vet", "clippy", "typecheck", "type", "check", "analyze"], "lint"),
+    **dict.fromkeys(["lint", "vet", "clippy", "typecheck", "type", "check", "analyze", "validate"], "lint"),
     **dict.fromkeys(["build", "compile", "package", "assemble"], "build"),
 }
 TAKES_A_VALUE = {"--tb", "-n", "-count", "-timeout", "--timeout", "--maxfail", "-j", "--reporter", "--color", "--cov"}
@@ -97,7 +98,7 @@ def steps(line: str) -> tuple[Step, ...]:
     return tuple(found)
 
 
-_HINTS = ("test", "lint", "build", "check", "make", *PROGRAMS, *VERBS)
+_HINTS = ("make", "smoke", *PROGRAMS, *VERBS)
 
 
 def _step(words: list[str], folder: str) -> Step | None:
@@ -111,7 +112,7 @@ def _step(words: list[str], folder: str) -> Step | None:
             program, rest = rest[inner].rpartition("/")[2], rest[inner + 1 :]
     kind = PROGRAMS.get(program) or ("test" if _is_test_script(program) else None)
     if program in WITH_VERBS:
-        for place, word in enumerate(rest[: 1 if program in ("go", "docker", "node") else 5]):
+        for place, word in enumerate(rest[: 1 if program in ("go", "docker", "node", "terraform", "helm") else 5]):
             verb, _, variant = word.lstrip("-").replace("-", ":").replace("_", ":").partition(":")
             if kind := VERBS.get(verb):
                 rest = [*rest[:place], *[f":{variant}"] * bool(variant), *rest[place + 1 :]]
@@ -127,7 +128,9 @@ def _is_tool(word: str, known_only: bool) -> bool:
 
 def _is_test_script(name: str) -> bool:
     stem, _, ending = name.rpartition(".")
-    return ending in ("py", "sh") and bool({"test", "tests", "runtests"} & set(stem.replace("-", "_").split("_")))
+    return ending in ("py", "sh") and bool(
+        {"test", "tests", "runtests", "smoke", "e2e"} & set(stem.replace("-", "_").split("_"))
+    )
 
 
 def _scope(arguments: list[str]) -> tuple[str, ...]:

@@ -226,6 +226,7 @@ def _states_policy(words: list[str], cues: set[str]) -> bool:
     stated = not {"are", "is", "use", "uses", "get"}.isdisjoint(words[1:5])
     if stated:
         wide = {"everywhere", "throughout"} & set(words[3:]) or (not _NOUNS.isdisjoint(words) and "scope" in cues)
+        wide = wide and not any(f" {verb} in " in f" {' '.join(words[:6])} " for verb in ("is", "are"))  # says where
         stored = {"stored", "written", "named", "kept", "formatted", "prefixed"} & set(words)
         return bool(wide or (stored and (universal or {"always", "never", "only"} & set(words))))
     fragment = words[-1] in ("please", "pls", "only") or ("contrast" in cues and words[-1] in _NOUNS)

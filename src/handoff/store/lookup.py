@@ -17,15 +17,15 @@ def here() -> str:
     return project.root_of(os.getcwd())
 
 
-def find_session(name: str | None, root: str) -> Session:
+def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
     """By path, id, prefix of an id, or name. With none, this project's latest session that a person took part in."""
     if name and os.path.exists(file_of(name)):
-        return read_session(os.path.abspath(name))
+        return read_session(os.path.abspath(name), lean=lean)
     if name and (os.sep in name or name.endswith((".jsonl", ".json"))):
         raise HandoffError(f"There is no file {name}.")
     own = project_sessions(root)
     if not name:
-        read = (HOSTS[found.host].read(found.source) for found in own)
+        read = (HOSTS[found.host].read(found.source, lean=lean) for found in own)
         spare = None
         for session in read:
             if any(isinstance(event, Said) for event in session.events):
@@ -41,12 +41,12 @@ def find_session(name: str | None, root: str) -> Session:
         raise HandoffError(f"{name} starts several session ids: {', '.join(found.id for found in matches[:5])}.")
     if matches:
         latest = max(matches, key=lambda found: found.modified)
-        return HOSTS[latest.host].read(latest.source)
+        return HOSTS[latest.host].read(latest.source, lean=lean)
     for stored in notes.loaded(notes.on(root)):
         if stored.name.casefold() == name.casefold() and os.path.exists(file_of(stored.transcript)):
-            return read_session(stored.transcript)
+            return read_session(stored.transcript, lean=lean)
     for found in own[:SEARCHED]:
-        if (session := HOSTS[found.host].read(found.source)).title.casefold() == name.casefold():
+        if (session := HOSTS[found.host].read(found.source, lean=lean)).title.casefold() == name.casefold():
             return session
     raise HandoffError(f"No session has the id or name {name!r}.")
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, Literal
 
+    from handoff.session.events import Event
+
     Shelf = Literal["waiting", "lapsed", "delivered", "replaced"]
 
 FORMAT = 1
@@ -34,6 +36,7 @@ class Stored:
     edited = False
     draft = ""  # the name of the draft file
     events = 0  # how many events the session had
+    until = ""  # and the time of the last
     overtaken = False  # much work followed it in its session, so it is only offered
     planned = False  # its session was cleared by the approval of a plan
     refreshed = False  # brought up to the end of its session
@@ -69,6 +72,13 @@ class Stored:
 
     def text(self) -> str:
         return without_header(files.read_text(self.path, MAX_NOTE))
+
+    def place_in(self, events: list[Event]) -> int:
+        """Where its session stood at the save. A rewind since then has moved that place up."""
+        place = min(self.events, len(events))
+        while place and self.until and events[place - 1].at > self.until:
+            place -= 1
+        return place
 
     def move(self, shelf: Shelf) -> bool:
         """False if another process moved it first: this rename is the claim."""

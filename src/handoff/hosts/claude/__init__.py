@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from handoff.files import read_text
 from handoff.hosts.hook import Answer, Hook, as_json
 from handoff.hosts.tail import last_records
 
@@ -27,11 +28,18 @@ MOMENTS: dict[str, Moment] = {
     "SessionEnd": "end",
 }
 NOTIFICATIONS = ("<task-notification", "<agent-notification", "<teammate-message", "<channel", '{"task_id"')
+TWO_CORES_FROM = 40 * 1024 * 1024
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def config_folder() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
+
+
+def _is_installed() -> bool:
+    path = os.path.join(config_folder(), "settings.json")
+    lines = read_text(path).split('"command"') if os.path.exists(path) else []
+    return any("handoff.__main__" in line and ' hook claude"' in line for line in lines)
 
 
 class Claude:
@@ -45,10 +53,14 @@ class Claude:
 
         return recognises(head)
 
-    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+    def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         from handoff.hosts.claude.transcript import Reader
 
-        return Reader(source).read(start, stop)
+        if lean and not start and stop is None and os.path.getsize(source) > TWO_CORES_FROM and hasattr(os, "fork"):
+            from handoff.hosts.claude import halves
+
+            return halves.read(source)
+        return Reader(source).consume(start, stop, lean=lean).finish()
 
     def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.claude.folders import sessions
@@ -88,6 +100,8 @@ class Claude:
     def hook(self, payload: dict[str, Any]) -> Hook | None:
         moment = MOMENTS.get(payload["hook_event_name"])
         if moment is None or payload.get("agent_id"):  # a subagent
+            return None
+        if os.environ.get("CLAUDE_PLUGIN_ROOT") and _is_installed():  # with both, only the installed hooks act
             return None
         hook, env = Hook(moment, self.name, payload), os.environ
         headless = env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")  # all that older versions tell

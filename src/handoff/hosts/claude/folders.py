@@ -18,7 +18,7 @@ def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
         if known.get(candidate.source) == candidate:
             found.append(candidate)
             continue
-        folders = _first_folder(candidate.source), _last_folder(candidate.source)
+        folders = first_folder(candidate.source), _last_folder(candidate.source)
         if folders not in roots:
             roots[folders] = project.session_root(*folders) if folders[0] else ""
         if roots[folders] == root:
@@ -41,7 +41,7 @@ def _transcripts(config: str, folder_prefix: str, id_prefix: str) -> list[Found]
     ]
 
 
-def _first_folder(path: str) -> str:
+def first_folder(path: str) -> str:
     with open(path, "rb") as file:
         for line in file:
             if b'"cwd"' in line:

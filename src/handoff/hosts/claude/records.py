@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-CONVERSATION = {"user", "assistant", "attachment", "system"}
+NOTHING = Raw()
 BOOKKEEPING = {
     "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
     "api-request-shape", "atis-latch", "bridge-session", "call-started", "continued-in", "cost-state", "custom-title",
@@ -27,6 +27,7 @@ class Input(Struct, gc=False):
     subject: Any = None
     status: Any = None
     plan: Any = None
+    planFilePath: Any = None
     todos: Any = None
     questions: Any = None
     task_id: Any = None
@@ -70,7 +71,7 @@ class Attachment(Struct, gc=False, rename="camel"):
     command_mode: str | None = None
     origin: Origin | None = None
     is_meta: bool | None = None
-    content: Raw = field(default_factory=Raw)
+    content: Raw = NOTHING
 
 
 class Compaction(Struct, gc=False):
@@ -86,7 +87,7 @@ class Record(Struct, gc=False, rename="camel"):
     cwd: str = ""
     git_branch: str | None = None
     is_sidechain: bool | None = None
-    tool_use_result: Raw = field(default_factory=Raw)
+    tool_use_result: Raw = NOTHING
     version: str = ""
     subtype: str = ""
     entrypoint: str | None = None

@@ -7,8 +7,8 @@ import msgspec
 
 from handoff.hosts.claude import human
 from handoff.hosts.claude.records import Block, Input, Record, text_of
+from handoff.hosts.reading import asked, objects, todos
 from handoff.session.events import (
-    Asked,
     Call,
     Edit,
     Event,
@@ -37,6 +37,11 @@ class Tools:
         self._plans: dict[str, Plan] = {}
         self._tasks: dict[str, str] = {}
 
+    def is_apart_from(self, later: "Tools") -> bool:
+        return not (
+            self._tasks or self.waiting.keys() & later._early.keys() or self._early.keys() & later.waiting.keys()
+        )
+
     def call(self, block: Block, at: str) -> None:
         name, given = block.name, block.input if isinstance(block.input, Input) else NO_INPUT
         call: Call
@@ -57,15 +62,12 @@ class Tools:
 
     def _announce(self, block: Block, given: Input, at: str) -> None:
         if block.name == "TodoWrite":
-            todos = [todo for todo in _objects(given.todos) if todo.get("status") != "completed"]
-            self.events.append(Todos(at, [str(todo.get("content")) for todo in todos]))
+            self.events.append(todos(at, given.todos, "content"))
         elif block.name == "ExitPlanMode":
-            self._plans[block.id] = Plan(at, str(given.plan or ""))
+            self._plans[block.id] = Plan(at, str(given.plan or ""), path=str(given.planFilePath or ""))
             self.events.append(self._plans[block.id])
         elif block.name == "AskUserQuestion":
-            for question in _objects(given.questions):
-                options = [str(option.get("label")) for option in _objects(question.get("options"))]
-                self.events.append(Asked(at, str(question.get("question")), options))
+            self.events += asked(at, given.questions)
 
     def result(self, block: Block, record: Record) -> Call | None:
         at, text = record.timestamp, text_of(block.content)
@@ -84,7 +86,7 @@ class Tools:
             plan.state = (
                 "rejected" if refusal or call.state == "failed" else "proposed" if block.is_error else "approved"
             )
-            plan.text, plan.path = details.get("plan") or plan.text, details.get("filePath") or ""
+            plan.text, plan.path = details.get("plan") or plan.text, details.get("filePath") or plan.path
         elif isinstance(call, Run):
             self._ran(call, text, record)
         elif type(call) is Call and call.state == "done":
@@ -137,7 +139,7 @@ class Tools:
         annotations = details.get("annotations") or {}
         for question, answer in answers.items():
             chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
-            notes = next((str(note.get("notes") or "") for note in _objects([annotations.get(question)])), "")
+            notes = next((str(note.get("notes") or "") for note in objects([annotations.get(question)])), "")
             if words := "\n".join(dict.fromkeys(filter(None, (chosen, notes)))):
                 self.events.append(Said(at, words, "answer", question))
 
@@ -179,7 +181,3 @@ def _refusal(call: Call | None, text: str, record: Record) -> str | None:
 def _details(record: Record) -> dict[str, Any]:
     details = msgspec.json.decode(record.tool_use_result) if record.tool_use_result else None
     return details if isinstance(details, dict) else {}
-
-
-def _objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,23 +1,20 @@
 """Reading a Claude Code transcript in file order. Walking parent links would lose prompts at every compaction."""
 
 import os
-from functools import partial
 
 import msgspec
 
 from handoff import MARKER
-from handoff.hosts.claude import NOTIFICATIONS, human
+from handoff.hosts.claude import NOTIFICATIONS, bulk, human
 from handoff.hosts.claude.records import BOOKKEEPING, Attachment, Block, Message, Record, decode, text_of
 from handoff.hosts.claude.tools import Tools, about, ended_jobs
-from handoff.hosts.transcripts import BAD_JSON, lines, salvage
+from handoff.hosts.reading import LARGE, OnDisk, lasting
+from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage
 from handoff.session.events import (
     Call,
     Channel,
     Compacted,
-    Edit,
     Interrupted,
-    JobEnded,
-    JobStarted,
     Moved,
     Plan,
     Received,
@@ -28,15 +25,12 @@ from handoff.session.events import (
     Usage,
 )
 
-BULK = 2048  # a result on a longer line is left on disk
-SKIM_FROM = 16 * 1024 * 1024  # below this size, decoding every line costs next to nothing
-LOOKERS = {"Read", "Grep", "Glob"}
-RESULT_START = b'"content":[{"tool_use_id":"'  # the host writes a failure's keys in another order
+LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
 
 
 class Reader:
-    def __init__(self, source: str) -> None:
-        self.session = Session("claude", source)
+    def __init__(self, source: str, folder: str = "") -> None:
+        self.session = Session("claude", source, folder=folder, headless=True)  # until a person's record says otherwise
         self.events = self.session.events
         self.tools = Tools(self.events)
         self._prompts: dict[str, int] = {}  # each prompt's place among the events, by its parent record
@@ -44,54 +38,54 @@ class Reader:
         self._heard: set[tuple[str, str]] = set()
         self._usage: dict[str, Usage] = {}
         self._titles = {"custom-title": "", "ai-title": "", "summary": ""}
-        self._place = (0, 0)  # offset and length of the current line, if it is one to leave on disk
+        self._place: tuple[int, int] | None = None  # of the current line, if it is one to leave on disk
+        self._folder = folder.encode(errors="replace") or b"?"
+        self._counting, self._blanked = True, False
 
-    def read(self, start: int, stop: int | None) -> Session:
-        session = self.session
-        skim = os.path.getsize(session.source) > SKIM_FROM
-        session.headless = True  # until a record of the main conversation says otherwise
+    def consume(self, start: int, stop: int | None, *, lean: bool) -> "Reader":
+        session, tools, size = self.session, self.tools, os.path.getsize(self.session.source)
+        bulk_from = bulk.BULK if size > LARGE else MAX_LINE  # in a small file, decoding all costs next to nothing
+        lean_until = size - LAST_TURNS if lean and size > LARGE else 0
+        passed_over = b""
         for offset, line in lines(session, session.source, start, stop):
-            bulk = skim and len(line) > BULK
-            if bulk and self._skimmed(offset, line):
+            if len(line) > bulk_from:
+                if (passed_over and line.find(passed_over, 0, 1000) > 0) or bulk.settle(tools, session, offset, line):
+                    passed_over = b""
+                    continue
+                self._place = offset, len(line)
+            elif offset < lean_until and (passed_over := bulk.read_call(line, self._folder)):
                 continue
-            self._place = (offset, len(line) if bulk else 0)
+            else:
+                self._place = None
+            self._counting = offset >= lean_until
             try:
                 self._take(decode(line))
             except BAD_JSON:
-                self._place = (0, 0)
+                self._place = None
                 for record in salvage(session, line, decode):
                     self._take(record)
-        session.title = next(filter(None, self._titles.values()), "")
-        session.events = [event for event in self.events if type(event) is not Said or event.text]
-        return session
+        return self
 
-    def _skimmed(self, offset: int, line: bytes) -> bool:
-        """Settle a long result without decoding it, if it is a plain success with no words of the user's beside it."""
-        start = line.find(RESULT_START, 0, 1000) + len(RESULT_START)
-        key = line[start : line.find(b'"', start)].decode(errors="replace") if start > len(RESULT_START) else ""
-        if key not in self.tools.waiting or not line.endswith(b"}\n"):
+    def join(self, later: "Reader") -> bool:
+        """Take in what another reader made of the rest of the file, unless that hangs on anything in our part."""
+        tangled = self._prompts.keys() & later._prompts.keys() or self._heard & later._heard or self._queued
+        if tangled or not self.tools.is_apart_from(later.tools) or not later._heard:
             return False
-        call, given = self.tools.waiting[key]
-        if call.tool in LOOKERS and str(given.file_path or given.path or ".").startswith((self.session.folder, ".")):
-            call.size = len(line) // 2  # the line holds the result twice; nobody is asked to approve these
-        elif isinstance(call, Run | Edit):
-            end = line.find(b']},"', start)  # the message's end: a quote inside a string would be escaped
-            if isinstance(call, Run):
-                plain = (
-                    line.endswith(b'"is_error":false}', start, end) and b"background" not in line[start : start + 150]
-                )
-            else:
-                plain = 0 < end < start + BULK and not any(mark in line[start:end] for mark in (b":true", b'"text"'))
-            if not plain:
-                return False
-            call.size = end - start
-        else:
-            return False
-        if isinstance(call, Run):
-            call.exit = 0
-        del self.tools.waiting[key]
-        call.state, call.result = "done", partial(_fetch, self.session.source, offset, len(line), key)
+        old, new = self.session, later.session
+        self.events += later.events
+        links = list(dict.fromkeys(old.links + new.links))
+        counts = {"damaged": old.damaged + new.damaged, "unknown": old.unknown + new.unknown}
+        self.session = msgspec.structs.replace(new, events=self.events, links=links, **counts)
+        self._titles |= {kind: title for kind, title in later._titles.items() if title}
+        self._blanked |= later._blanked
         return True
+
+    def finish(self) -> Session:
+        session = self.session
+        session.title = next(filter(None, self._titles.values()), "")
+        if self._blanked:
+            session.events = [event for event in self.events if type(event) is not Said or event.text]
+        return session
 
     def _take(self, record: Record) -> None:
         kind = record.type
@@ -122,7 +116,7 @@ class Reader:
             self.events.append(Interrupted(at, text_of(content)))
         if record.is_api_error_message or message.model == "<synthetic>":
             return
-        if tokens := message.usage:
+        if self._counting and (tokens := message.usage):
             key = message.id or at
             if usage := self._usage.get(key):  # one record per block, each with the message's usage
                 usage.output = max(usage.output, tokens.output_tokens or 0)
@@ -144,14 +138,15 @@ class Reader:
         call = None
         for block in results:
             call = self.tools.result(block, record)
-            if call and self._place[1]:
-                call.result = partial(_fetch, self.session.source, *self._place, block.tool_use_id)
+            if call and self._place and len(results) == 1:
+                call.result = OnDisk(self.session.source, *self._place, bulk.result_of)
         if len(results) < len(content):
             self._spoken(record, text_of(content).strip(), bool(results), call)
 
     def _spoken(self, record: Record, text: str, beside_result: bool, call: Call | None) -> None:
         session, at = self.session, record.timestamp
         session.id, session.folder = record.session_id or session.id, session.folder or record.cwd
+        self._folder = session.folder.encode(errors="replace") or b"?"
         session.last_folder, session.branch = record.cwd, record.git_branch or ""
         session.headless = (record.entrypoint or "") == "sdk-cli"
         origin = record.origin.kind if record.origin else ""
@@ -194,7 +189,7 @@ class Reader:
 
     def _rewind(self, place: int) -> None:
         """A second prompt under one parent replaces the first and all that followed. Jobs and costs remain."""
-        self.events[place:] = [e for e in self.events[place:] if isinstance(e, JobStarted | JobEnded | Usage)]
+        self.events[place:] = lasting(self.events[place:])
         while self._prompts and next(reversed(self._prompts.values())) >= place:
             self._prompts.popitem()
 
@@ -221,7 +216,7 @@ class Reader:
         for said in self._queued:
             if said.text and f"\n{said.text}\n" in f"\n{delivered}\n":
                 self._heard.discard((said.at, said.text))
-                said.text = ""
+                said.text, self._blanked = "", True
         self._queued = [said for said in self._queued[-100:] if said.text]
 
     def _attachment(self, record: Record, attachment: Attachment) -> None:
@@ -241,13 +236,3 @@ class Reader:
             self.events += [Received(at, text) for text in texts if isinstance(text, str) and text.startswith(MARKER)]
         elif attachment.type == "environment":
             self.events.append(Moved(at, record.cwd))
-
-
-def _fetch(source: str, offset: int, length: int, key: str) -> str:
-    with open(source, "rb") as file:
-        file.seek(offset)
-        line = file.read(length)
-    for record in salvage(Session("", source), line, decode):
-        if isinstance(record.message, Message) and isinstance(record.message.content, list):
-            return "".join(text_of(block.content) for block in record.message.content if block.tool_use_id == key)
-    return ""

@@ -59,7 +59,7 @@ class Codex:
         bare = start.startswith(b'{"id":"') and b'"timestamp":' in start and b'"instructions":' in start
         return bare or (start.startswith(b'{"') and b'"type":"session_meta"' in start)
 
-    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+    def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         from handoff.hosts.codex.rollout import Reader
 
         return Reader(source).read(start, stop)

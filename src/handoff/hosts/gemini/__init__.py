@@ -43,7 +43,7 @@ class Gemini:
         start = b"".join(head[:400].split())
         return start.startswith(b'{"') and b'"sessionId":' in start and b'"projectHash":' in start
 
-    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+    def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         from handoff.hosts.gemini.chat import Reader
 
         return Reader(source).read(start, stop)

@@ -39,7 +39,7 @@ class OpenCode:
         start = b"".join(head[:200].split())
         return b'{"info":{"id":"ses_' in start[:80] or start.startswith(b'{"id":"ses_')
 
-    def read(self, source: str, start: int = 0, stop: int | None = None) -> Session:
+    def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         from handoff.hosts.opencode.storage import read
 
         return read(source, start, stop)
