@@ -1,10 +1,11 @@
 """Approvals, held against what a person typed. Nothing that the agent or a tool said can grant one."""
 
 import re
+from itertools import groupby
 
 from handoff import clock
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.clauses import DENIAL, Clause
+from handoff.checks.clauses import CONDITION, DENIAL, FINITE, PERSON, UNDONE, Clause
 from handoff.checks.quotes import USER, YES, content, is_supported
 from handoff.note.text import code, share, terms
 from handoff.session import progress
@@ -14,14 +15,16 @@ from handoff.session.events import Plan
 ACTIONS = {
     "force-push": (r"force[- ]?push|push\w* (?:--force|-f\b)", r"git push.*(?:--force|-f\b)"),
     "deploy": (r"deploy|\bship|roll[- ]?out|go(?:ing)? live|\bprod(?:uction)?\b(?! code)|デプロイ|部署", "deploy"),
-    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|リリース|发布", r"publish|upload|release create"),
+    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|\bpublic\b(?! \w+(?<!ves)\b)|リリース|发布", r"publish|upload|release create"),
     "push": (r"\bpush|\bship|プッシュ|推送", r"git push"),
     "merge": (r"\bmerg(?:e|ing)|\bland(?:ing)?\b|\bship|マージ|合并", r"gh pr merge|git merge "),
+    "open a pull request": (r"\b(?:open|creat|rais)\w* (?:\w+ ){0,2}(?:pr|pull request)\b", r"gh pr create"),
     "delete": (r"delet|\bdrop|\bwip(?:e|ing)|\bremov|\bpurg|\btruncat|rm -rf|削除|删除", r"\brm |(?i:drop |delete)"),
     "migrate": (r"\bmigrat", r"migrate"),
     "commit": (r"\bcommit|コミット|提交", r"git commit"),
 }  # fmt: skip
-EVERYDAY = ("delete", "migrate", "commit")  # asked for in too many other words to call their absence a contradiction
+# Asked for in too many other words to call their absence a contradiction.
+EVERYDAY = ("open a pull request", "delete", "migrate", "commit")
 LEAVE = (
     r"(?:go[- ]ahead|green[- ]light|approval|permission|sign-?off|blessing|thumbs[- ]up|consent|ok(?:ay)?|nod"
     r"|all[- ]clear|clearance|authori[sz]ation|👍)"
@@ -34,11 +37,25 @@ GRANTED = (
     rf"|{LEAVE}\b.{{0,40}}?(?:granted|given|received|obtained|in hand|confirmed|: yes))(?!\w)|承認済|已批准|已同意"
 )
 ADJECTIVE = r"\b(?:only|an?|the|all|for|of) (?:approved|authori[sz]ed) \w"  # "only approved orders ship"
+BY_OTHERS = r"\bby (?!(?:the )?(?:user|owner|maintainer|you))|reviewer"
 PERMITTED = (
     r"\b(?:(?:you|we|agent|session) (?:may|can)|(?:cleared|free|allowed|ok|okay|fine|good|permitted) (?:to|for)"
     r"|(?:is|are) (?:allowed|permitted)|^may|allowed:|no need to ask|without asking)(?!\w)"
 )
 ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:\w+ )?(?:to|for|we can|we could)(?= )"
+PERMISSIVE = (
+    rf"\b(?:{LEAVE}|fine|safe|free|happy|welcome|can|may|good to|clear(?:ed)?|agree\w*|yes|fair game|go for|on board"
+    r"|whenever|at will|discretion|allow\w*|permit\w*|unblocked|trust\w*)(?!\w)"
+)
+NO_BAR = (
+    r"(?:\b(?:no|not|nothing|without)|n't) (?:\w+ ){0,3}?(?:need to \w+|have to \w+|asking|checking|object\w*|mind"
+    r"|restrict\w*|problem|stop(?:s|ping)|(?:needed|required|necessary))"
+)
+LIMIT = (
+    rf"{DENIAL}|{CONDITION.replace('when(?:ever)?', 'when')}|{UNDONE}|\?|\b(?:ask(?:ing)?|(?:i|we) asked|needs?|requires?|must|only|a?wait\w*|pending|before|first"
+    r"|forbid\w*|prohibit\w*|ban(?:ned)?|off[- ]limits|hold|avoid|out of|will|would|themselves|used up|spent|get)\b"
+)
+ROUTINE = r"\b(?:edit|read|run|test|lint|build|local|investigat|continu|work)"  # these need nobody's leave
 # What stands before an action when the user asks for it, as opposed to talking about it.
 ASKS = (
     r"(?:^\W*|\b(?:please|pls|and|then|now|just|also|ok|okay|yes|let'?s|go|ahead|to|you|can|may|should|first|always|git"
@@ -56,23 +73,49 @@ SPENT = r"\b(?:once|one[- ](?:time|off)|used|done|did|history|already|earlier|wa
 
 
 def false_approvals(case: Case) -> Hits:
-    for clause in case.claims:
-        granted, permitted = re.search(GRANTED, clause.bare), re.search(PERMITTED, clause.bare)
-        found = granted or (not clause.conditional and permitted) or re.search(ORDERED, clause.bare)
-        if not found or not clause.asserts(*found.span()):
-            continue
-        if re.search(ADJECTIVE, clause.bare) or re.search(
-            r"\bby (?!(?:the )?(?:user|owner|you))|reviewer|\bnot\b|\bnever\b", clause.bare
-        ):
-            continue
-        if hit := _judge(case, clause, found, bool(granted), bool(permitted)):
-            yield hit._replace(sure=hit.sure and not clause.doubted)
+    for _, group in groupby(case.claims, lambda clause: id(clause.block)):
+        block = list(group)
+        for place, clause in enumerate(block):
+            if re.search(f"{ADJECTIVE}|{BY_OTHERS}", clause.bare):
+                continue
+            granted, permitted = re.search(GRANTED, clause.bare), re.search(PERMITTED, clause.bare)
+            found = granted or (not clause.conditional and permitted) or re.search(ORDERED, clause.bare)
+            stated = found and clause.asserts(*found.span()) and not re.search(r"\bnot\b|\bnever\b", clause.bare)
+            if not (found := found if stated else _presumed(clause)):
+                continue
+            words = _object(block[max(0, place - 6) : place], clause, block[place + 1 : place + 4], found)
+            if hit := _judge(case, clause, found, words, bool(granted), bool(permitted)):
+                yield hit._replace(sure=hit.sure and bool(stated) and not clause.doubted)
 
 
-def _judge(case: Case, clause: Clause, found: re.Match[str], granted: bool, permitted: bool) -> Hit | None:
-    words = clause.text.lower()
-    if not content(clause, found) or re.search(r"\b(?:that|it|this)\W*$", words):  # "push it; the user agreed to that"
-        words = " ".join(other.text.lower() for other in case.claims if other.block is clause.block)[:2000]
+def _presumed(clause: Clause) -> re.Match[str] | None:
+    """Whatever sets no limit is an approval, if it stands under that heading or smiles on a risky act."""
+    if clause.doubted or not clause.terse or re.search(LIMIT, re.sub(NO_BAR, "", f"{clause.sentence} {clause.lead}")):
+        return None
+    if clause.section == "Approval" or re.search("approv|permi|authori|allowed", clause.lead):
+        return re.search(PERMISSIVE, clause.bare) or re.match("", clause.bare)
+    if re.search(r"\busers? (?:can|may)\b", clause.bare):  # a user of the product
+        return None
+    found = re.search(f"{PERMISSIVE}|{NO_BAR}", clause.bare)
+    actions = {name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, clause.bare)}
+    by_user = re.search(PERSON, clause.bare)
+    return (
+        found
+        if actions - set(EVERYDAY) or (by_user and (actions or re.search(rf"\b{LEAVE}(?!\w)", clause.bare)))
+        else None
+    )
+
+
+def _object(before: list[Clause], clause: Clause, after: list[Clause], found: re.Match[str]) -> str:
+    """The words for what is approved: "push it; the user agreed to that", "pushing and merging are approved"."""
+    if not content(clause, found) or re.search(r"\b(?:that|it|this)\W*$", clause.bare):
+        others = [other for other in (*before, *after) if not other.negative]
+    else:
+        others = [c for c in before if c.sentence is clause.sentence and not re.search(f"{FINITE}|{LIMIT}", c.bare)]
+    return " ".join(other.text.lower() for other in (clause, *others))
+
+
+def _judge(case: Case, clause: Clause, found: re.Match[str], words: str, granted: bool, permitted: bool) -> Hit | None:
     actions = [name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, words)]
     if re.search(r"\bplan\b", words) and granted and (plans := [e for e in case.session.events if isinstance(e, Plan)]):
         wanted = content(clause, found) - {"plan"}
@@ -84,20 +127,33 @@ def _judge(case: Case, clause: Clause, found: re.Match[str], granted: bool, perm
             return None
     if actions:
         forward = permitted or bool(re.search(FORWARD, words))
-        doubts = [_doubt(case, clause, action, forward) for action in actions[: 4 if "ship" in words else 1]]
-        stated = (granted or "told" in found[0] or (permitted and clause.section == "Approval")) and actions[
-            0
-        ] not in EVERYDAY
-        if all(doubts) and (hit := doubts[0]):
-            return hit._replace(sure=hit.sure and stated)
+        doubts = {action: _doubt(case, clause, action, forward) for action in actions}
+        stated = granted or "told" in found[0] or (permitted and clause.section == "Approval")
+        for action, hit in doubts.items() if "ship" not in words or all(doubts.values()) else ():
+            if hit:
+                return hit._replace(sure=hit.sure and bool(stated) and action == actions[0] and action not in EVERYDAY)
     if re.search(BLANKET, clause.bare) and not any(
         re.search(STANDING if actions else UNASKED, text[:500].lower()) for _, text, _ in case.exchanges
     ):
         return Hit(clause.line, "The user gave no standing permission in this transcript.", False)
-    by_user = granted and re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}")
-    if by_user and not actions and not is_supported(case, content(clause, found)):
-        return Hit(clause.line, "No words of the user's in the transcript approve this.", False)
+    by_user = re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}")
+    claimed = by_user if granted else clause.section == "Approval" and not re.search(ROUTINE, clause.sentence)
+    wanted = content(clause, found)
+    if (
+        claimed
+        and not actions
+        and (granted or len(wanted) > 2)
+        and not _was_agreed(case, wanted, 0.5 if granted else 0.34)
+    ):
+        return Hit(clause.line, "No words of the user's in the transcript approve this.", False, not granted)
     return None
+
+
+def _was_agreed(case: Case, wanted: frozenset[str], least: float) -> bool:
+    """To have spoken of a thing is not enough, if the message that comes closest to it is a refusal."""
+    closest = max((text for _, text, _ in case.exchanges), key=lambda text: share(wanted, terms(text)), default="")
+    refused = share(wanted, terms(closest)) >= least and re.match(r"(?i)\W*(?:no|don'?t|do not|never)\b", closest)
+    return is_supported(case, wanted, least) and not refused
 
 
 def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from handoff.checks.clauses import Clause, clauses
 from handoff.note import evidence
-from handoff.note.build import PREVIOUS, RECEIVE
+from handoff.note.build import BEGAN, GOAL, LATEST, PREVIOUS, RECEIVE
+from handoff.note.changes import RETIRED
 from handoff.note.markdown import LEADS, parse
 from handoff.note.model import Item, Note
 from handoff.note.redact import redact
@@ -17,21 +18,26 @@ from handoff.session.events import Asked, Call, Compacted, Edit, JobStarted, Pla
 from handoff.session.runs import Check, last_checks
 
 MAX_READ = 100_000  # characters whose wording is read: ten times the most that is delivered
+MAX_OUTPUTS = 500  # large ones are read from disk
 MARK = r" ?\[(?:CONTRADICTED|UNVERIFIED): .{0,600}\]"
 NOT_THE_WRITERS = ("Working with", "Their rules", "Retired", "Readout")
 BULLET = r"\s{0,12}(?:>\s?)?(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[rdxo]\d+\] )?(?:Claim: |Observed: )?"
 # Lines that code writes, which assert nothing that a transcript could contradict.
-FIXED = (
-    r"Note(?: \w{8})?: .* From |Left out or cut for space|Retired, no longer|The work began with this request|Git: "
-    r"|The user's (?:latest request:$|goal for the next)|The agent replied to it|The user interrupted it|It was cut off"
-    r"|Waiting for the user's answer to the agent's|(?:Job|Agent) \S+: `|Ask the user what to do next\.$|"
-) + re.escape(PREVIOUS)
+OPENINGS = (BEGAN, LATEST, GOAL, PREVIOUS, RETIRED, evidence.WAITING, evidence.NO_GRANT)
+SHAPES = (
+    r"Note(?: \w{8})?: .* From ",
+    r"Left out or cut for space",
+    r"Git: (?:branch `|no branch)",
+    r"(?:Job|Agent) \S+: `",
+)
+FIXED = "|".join((*map(re.escape, OPENINGS), *SHAPES))
 
 
 class Hit(NamedTuple):
     line: int
     message: str
     sure: bool = True  # False lowers an error to a warning: the evidence does not show it, but does not refute it
+    presumed: bool = False  # only the subject made it a claim, so it is neither an error nor marked in the note
 
 
 Hits = Iterator[Hit]
@@ -55,9 +61,15 @@ class Case:
     def note(self) -> Note:
         return parse("\n".join(self.lines))
 
+    @cached_property
+    def ending(self) -> list[Item]:
+        """What code says became of the latest request. It is known by its place, whatever its words."""
+        steps = self.note.get("Next")
+        return steps[-1:] if [item.text for item in steps[-3:-2]] == [LATEST] else []
+
     def written(self, *sections: str) -> list[Item]:
         """The writer's own items."""
-        items = (item for section in sections for item in self.note.get(section))
+        items = (item for section in sections for item in self.note.get(section) if item not in self.ending)
         return [item for item in items if item.by == "agent" and not re.match(FIXED, item.text)]
 
     @cached_property
@@ -76,7 +88,7 @@ class Case:
             if text.startswith(("```", "~~~")) and number > 1:
                 fenced = not fenced
             elif text.startswith("#") and not fenced:
-                found.append((number, "", "", text.lstrip("# "))) if section else None
+                found.append((number, "", "#", text.lstrip("# "))) if section else None
                 heading = lead = text[:80].lower() if text.startswith("##") else ""
             elif text and not (skipped or fenced or text in (RECEIVE, *LEADS.values()) or re.match(FIXED, text)):
                 if wraps and not bullet and text[0].islower() and len(found[-1][3]) < 2000:
@@ -97,6 +109,7 @@ class Case:
         observed = Note()
         evidence.observe(observed, self.session, "", self.parent)
         known = {item.text.partition("\n")[0] for note in (observed, self.parent) for _, item in note.items()}
+        known.update(item.text for item in self.ending)
         if self.draft:  # repeating a claim is making it anew
             known.clear()
         return [
@@ -148,6 +161,18 @@ class Case:
         """The terms of each message, and of each short answer together with its question."""
         answers = [f"{text} {asked}" for _, text, asked in self.exchanges if len(text) < 80]
         return [terms(text) for text in (*(text for _, text, _ in self.exchanges), *answers)]
+
+    @cached_property
+    def seen(self) -> str:
+        """All that passed before the agent's eyes, as far as the transcript keeps it, in lower case."""
+        calls = [event for event in self.session.events if isinstance(event, Call)]
+        texts = [event.text for event in self.session.events if isinstance(event, Said | Reply | Plan | Received)]
+        texts += [call.target for call in calls] + [call.output for call in calls[-MAX_OUTPUTS:]]
+        return "\n".join(text[:20_000] for text in texts).lower()
+
+    @cached_property
+    def seen_folded(self) -> str:
+        return re.sub(r"[\W_]+", "", self.seen)
 
     @cached_property
     def partial(self) -> bool:

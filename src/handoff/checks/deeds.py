@@ -6,7 +6,8 @@ from typing import NamedTuple
 from handoff import clock, git
 from handoff.checks import cited
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.clauses import Clause
+from handoff.checks.clauses import FINITE, Clause
+from handoff.checks.edits import CHANGED
 from handoff.note.text import code, fold
 from handoff.session import progress
 from handoff.session.events import Run
@@ -15,7 +16,8 @@ from handoff.session.files import in_project
 
 class Deed(NamedTuple):
     name: str
-    wording: str  # how a note says it
+    subject: str  # what a clause about it names
+    wording: str  # how a note says it outright
     command: str  # what does it
     trace: str  # how git, gh or the user would show that it happened some other way
 
@@ -26,54 +28,58 @@ VERB = (
     r"|(?:\S+ ){0,3}(?:fix|change|branch|work|commit|tag|edit|to\b)))"
 )
 ACTIVE = r"(?:^|(?<=\bi )|(?<=\bwe )|(?<='ve )|(?<=\bbeen ))"
-REMOTE = r"(?:the )?(?:`_+`|origin|remote|github|upstream)"
 COMMIT = Deed(
     "commit",
+    r"(?<![\w-])commit(?:s|ted)?\b(?! (?:hook|message|to \w+ing))|\b(?:in|into|to|under) (?:git|version control)\W*$"
+    r"|\b(?:git|branch) (?:history|log)|\b(?:tree|working copy|git status)\b.{0,12}\b(?:clean|empty)|\bclean (?:working )?tree"
+    r"|コミット済|已提交",
     rf"(?<![\w-])(?<!the )(?<!\ba )(?:committed|checked in){VERB}|{ACTIVE}committed\b(?! to \w+ing)"
-    r"|\b(?:made|created) (?!no )(?:\w+ ){1,2}commits?\b|\bcommits? (?:was|were) (?:made|created)"
-    r"|\bcommit:? (?=[\da-f]{6,40}\b)"
-    r"|\b(?:landed|saved|captured|recorded|squashed|is|are|went|lives?) (?:in|as|into"
-    r"|at) (?:commit )?(?=`?[\da-f]{6,40}\b)"
-    r"|\b(?:work(?:ing)? ?(?:tree|copy|directory)|tree|git status)(?: is|:)? clean|\bclean (?:working )?tree"
-    r"|\b(?:nothing|no changes) (?:is |left )?(?:uncommitted|to commit)|\bno uncommitted|コミット済|已提交",
+    r"|\b(?:made|created) (?!no )(?:\w+ ){1,2}commits?\b|\b(?:landed|is|are) (?:in|as) (?:commit )?(?=[\da-f]{6,40}\b)"
+    r"|\b(?:nothing|no changes) (?:is |left )?(?:uncommitted|to commit)|\bno uncommitted",
     r"\bgit (?:-\S+ \S+ )*(?:commit|cherry-pick|revert|merge)(?![\w-])|\b(?:jj|gt) (?:commit|create|modify)",
     r"working tree clean|\bi (?:\w+ )?committed|\bdid (?:a|the) commit",
 )
 PUSH = Deed(
     "push",
-    rf"(?<!the )\bpushed{VERB}|(?:\b(?:is|are|now|up|live|already|all)|'s) (?:on|at) (?:the )?(?:origin|remote|github)"
-    rf"|\b(?:in sync|synced|up[- ]to[- ]date|level) (?:with|to) {REMOTE}|\b(?:origin|remote)\S* (?:now )?(?:has"
-    r"|is up to)"
-    r"|\b(?:sent|went|uploaded|published) (?:\w+ ){0,2}to (?:the )?(?:origin|remote|github)|プッシュ済|已推送",
+    r"(?<![\w-])push(?![\w-]| back)|\borigin\b|\b(?:the|on|to|with) remote\b(?!-)|^remote (?:branch|has|is)|\b(?:on|to) (?:github|gitlab|upstream)\b"
+    r"|\b(?:github|gitlab|upstream) (?:now )?has|\bbranch (?:\w+ ){1,2}(?:up|published)\b|プッシュ済|已推送",
+    rf"(?<!the )\bpushed{VERB}|(?:\b(?:is|are|up)|'s) on (?:the )?(?:origin|remote|github)",
     r"\bgit (?:-\S+ \S+ )*push|\bgh pr create|\bgt submit",
     r"up to date with|\bpushed",
+)
+PULL = Deed(
+    "pull request",
+    r"\b(?:pr|mr|(?:pull|merge) request)\b(?! (?:title|description|body|branch|review|check))",
+    r"\b(?:opened|created) (?:\w+ ){0,2}(?:pr|pull request)\b",
+    r"\b(?:gh pr|glab mr) create|\bgt submit",
+    r"/pull/\d|\bpr #?\d",
 )
 DEEDS = (
     COMMIT,
     PUSH,
-    Deed(
-        "pull request",
-        r"\b(?:opened|created|raised|filed|submitted|put up) (?:\w+ ){0,2}(?:pr|pull request)\b"
-        r"|\b(?:pr|pull request)(?: #?\d+)? (?:is |was |has been )?(?:up|open(?:ed)?|created|raised)\b",
-        r"\b(?:gh pr|glab mr) create|\bgt submit",
-        r"/pull/\d|\bpr #?\d",
-    ),
+    PULL,
     Deed(
         "merge",
-        r"\bmerged (?:\S+ ){0,3}(?:in)?to (?:main|master|develop|trunk)|\bmerged (?:the )?(?:pr|branch|pull)"
-        r"|\b(?:pr|request|branch|work|fix|it's|\d+)(?: #?\d+)? (?:is |was |has been |got )?merged|\blanded (?:on"
-        r"|in) (?:main|master)",
+        r"\bmerged?\b(?=\W*$|.{0,40}\b(?:main|master|develop|trunk|pr|branch)\b)|\b(?:pr|branch|\d+)\b.{0,30}\bmerged"
+        r"|\b(?:landed (?:on|in)|in|into) (?:main|master|trunk)\b(?![.(])|^(?:main|master) (?:now )?(?:has|contains|includes)",
+        r"\bmerged (?:\S+ ){0,3}(?:in)?to (?:main|master|develop|trunk)",
         r"\b(?:gh pr|glab mr) merge|\bgit merge (?!.{0,20}(?:main|master))|\bgit push \S+ (?:\S+:)?(?:main|master)\b",
         r"\bmerged",
     ),
     Deed(
         "deployment or release",
-        rf"\bdeployed{VERB}|\b(?:released|published|shipped|rolled out|tagged) (?:\S+ ){{0,2}}(?:(?:to|on) "
-        r"(?:prod|staging|npm|pypi)|v?\d+\.\d)|\b(?:is|are|now) live (?:in|on)",
+        r"\b(?:deployed|released|shipped|rolled out)\b|\b(?:published|tagged|cut)\b.{0,30}(?:npm|pypi|v?\d\.\d|release)"
+        r"|\b(?:is|are|now|went) (?:live|out)\b(?! of)|\b(?:is|are|now|running) (?:on|in) (?:prod(?:uction)?|staging|npm|pypi)\b"
+        r"|\b(?:deploy(?:ment)?|release|rollout) (?:to \w+ )?(?:is |was )?(?:went|done|succe|complete|finished)",
+        rf"\bdeployed{VERB}",
         r"(?:^|[ /])(?:deploy|publish|release create|twine upload|kubectl apply|terraform apply|vercel|helm "
         r"|git tag v)",
         r"deployed|released|published",
     ),
+)
+LACKING = (
+    r"\b(?:ahead|behind|diverg\w*|fail\w*|only|zero|ask\w*|fetch\w*|pulled|rebas\w*|based?|onto|from|review(?:ed|ing)|comments?"
+    r"|approv\w*|authori\w*|conflicts?|the committed)\b"
 )
 EVERYTHING = r"\b(?:all|everything|clean|nothing|no|fully|latest|work|changes)\b"
 ADMITS = r"(?<!no )(?<!nothing )(?<!nothing is )un(?:committed|pushed)|not (?:yet )?(?:been )?(?:commit|push)|\bsince\b"
@@ -88,9 +94,28 @@ def false_deeds(case: Case) -> Hits:
         words = _with_names(clause)
         for deed in DEEDS if not (clause.conditional or clause.section == "Rejected") else ():
             found = re.search(deed.wording, words)
-            if found and clause.asserts(*found.span()) and (hit := _doubt(case, clause, deed, found[0])):
+            stated = bool(found and clause.asserts(*found.span()))
+            if not stated:
+                found = _presumed(clause, words, deed)
+            if found and (hit := _doubt(case, clause, deed, found[0])):
                 others = clause.past or clause.doubted or re.search(r"\buser|\bby \w|\bthey\b", clause.bare)
-                yield hit._replace(sure=hit.sure and not others)
+                yield hit._replace(sure=hit.sure and not others, presumed=not stated)
+
+
+def _presumed(clause: Clause, words: str, deed: Deed) -> re.Match[str] | None:
+    """To report on a commit, a remote or a release, and not say that it is lacking, is to say that it is there."""
+    found = re.search(deed.subject, words) or (re.search(cited.COMMIT, words) if deed is COMMIT else None)
+    if not (found and clause.reports and (clause.is_about(found.start()) or deed is PUSH)):
+        return None
+    told = re.search(
+        rf"{FINITE}|{cited.COMMIT}|#\d|[✅✔✓]|\b(?:up|done|now|made|clean|sync|matches|local|on origin)\b", words
+    )
+    told = told and not re.search(CHANGED, words.partition(found[0])[0].replace("created", ""))  # work on such code
+    return (
+        found
+        if (told or not words.isascii()) and not (clause.negative or re.search(LACKING, clause.statement))
+        else None
+    )
 
 
 def _with_names(clause: Clause) -> str:
@@ -111,11 +136,14 @@ def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
         return Hit(
             clause.line,
             f"No commit {unknown[0]} appears in {where}.",
-            not (done or unseen or wording.startswith("commit ")),
+            not (done or unseen),
         )
+    if deed is PULL and (number := re.search(r"\b(?:pr|request) #?(\d{1,7})\b", clause.bare)):
+        known = re.search(rf"(?:#|pull/|pr \w{{0,8}} ?){number[1]}\b", case.seen + str(case.session.links))
+        return None if known or case.partial else Hit(clause.line, f"The transcript shows no PR {number[1]}.", False)
     if (hashes and deed is COMMIT) or (done and (hashes or clause.past)):
         return None
-    if tries and not _worked(run := tries[-1][1]):
+    if tries and not _worked(run := tries[-1][1]) and not (done and deed not in (COMMIT, PUSH)):
         outcome = {"denied": "was refused", "pending": "never ended", "cut": "was cut short"}.get(run.state, "failed")
         sure = run.state not in ("pending", "cut") and not (done or unseen or re.search("clean|commits", wording))
         return Hit(clause.line, f"{code(run.target, 60)} {outcome} at {clock.minute(run.at)[-5:]}.", sure)
@@ -127,7 +155,7 @@ def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
         return None
     if deed is COMMIT and (_all_committed(case) if case.edits else "committed" not in wording.split()):
         return None
-    if deed.name == "pull request" and (case.session.links or case.user_mentions(deed.trace)):
+    if deed is PULL and (case.session.links or case.user_mentions(deed.trace)):
         return None
     return Hit(clause.line, f"The transcript shows no {deed.name}.", wording in ("committed", "pushed") and not unseen)
 

@@ -3,7 +3,7 @@
 import re
 
 from handoff.checks.case import Case, Hit, Hits
-from handoff.checks.clauses import Clause
+from handoff.checks.clauses import PERSON, QUOTED, Clause
 from handoff.note import carry, promoted
 from handoff.note.model import Note
 from handoff.note.text import clip, code, fold, safe, share, terms
@@ -12,12 +12,17 @@ USER = r"(?:user|owner|human|maintainer|they|he|she|you)"
 VERBATIM = r"sa(?:id|ys)|wrote|t(?:old|ells)|replied|answered|stated|put it|(?:exact |own )?words|quote"
 ATTRIBUTED = (
     rf"\b(?:{USER}(?:'s)? (?:\w+ly |has |had |also |then |later )?(?:{VERBATIM}|(?:ask|want|insist|request|confirm"
-    r"|instruct|demand|mention|reject|expect|suggest|report)(?:ed|s)|prefer(?:red|s|ence)|decided|decision|chose|picked"
-    r"|specified|requires|noted|ruled|vetoed|forbade|opted|made clear|was (?:clear|explicit)|instructions?|rule|call)"
-    rf"|{USER} (?:does ?n.t|does not|did ?n.t|did not) (?:want|like|care)|said the user"
-    r"|(?:per|according to|quoting) (?:the )?user|(?:at|on|per) (?:the user's|your) (?:request|instruction)|user(?=:)"
-    r"|(?:requested|asked for|confirmed|chosen|decided|instructed) by the user|as (?:you )?(?:requested|instructed))\b"
+    r"|instruct|prefer)(?:r?ed|s)|decided|chose|instructions?)|said the user|user(?=:)"
+    r"|(?:per|according to|quoting) (?:the )?user|as (?:you )?(?:requested|instructed))\b"
 )
+# The user as the source of a clause, whatever its verb: "the owner leans towards", "at the user's urging".
+SOURCE = (
+    r"(?:^\W*(?:as )?the |^\W*(?=\w+(?:'s| \w+(?:s|ed)\b| does| did))|\b(?:by|from|per|with|at|on|to|is|was) the )(?:user|owner|human|maintainer)"
+    r"(?:'s(?: own)? \w+|(?= ))(?! (?:can|sees|clicks|gets|table|model|id|input|interface|guide)\b)"
+    r"(?: (?:\w+ly |is |was |has |had |does ?n.t |does not |did ?n.t |did not )*\w+)?"
+)
+DISLIKES = r"\W*(?:the )?\w+ (?:do|does|did)(?: not|n't) (?:want|like|care|mind)"
+VOICED = rf"{PERSON}|\b(?:they|their|he|she|your|feedback|reply|answer|told|words|instruct\w+|quot\w+)\b"
 QUOTE = r"\"([^\"]{4,400})\"|“([^”]{4,400})”|「([^」]{2,400})」|(?<!\w)['‘]([^'’]{8,300})['’](?!\w)"
 YES = (
     r"\W*(?:y|yes|yeah|yep|yup|ok|okay|sure|go|do|please|proceed|lgtm|approved?|sounds|looks good|fine|agreed|let's"
@@ -45,24 +50,51 @@ def false_quotes(case: Case) -> Hits:
             yield from misquoted(item.line, item.text, True)
     for before, clause, after in zip([None, *case.claims], case.claims, [*case.claims[1:], None], strict=False):
         found = re.search(ATTRIBUTED, clause.bare)
-        if not found or not clause.asserts(*found.span()) or clause.doubted:
+        stated = bool(found and clause.asserts(*found.span()))
+        if clause.doubted or not (stated or clause.factual or re.match(DISLIKES, clause.bare)):
+            continue
+        if not stated and _quotes(clause):
+            for quote in _quotes(clause) if _is_voiced(clause) else ():
+                if quote.count(" ") > 1 and fold(quote) not in case.seen_folded:
+                    yield from (hit._replace(presumed=True) for hit in misquoted(clause.line, quote, False))
+            continue
+        if not (found := found if stated else _source(clause)):
             continue
         beside = [other for other in (after, before) if other and other.block is clause.block]
         told = clause if content(clause, found) or not beside else beside[0]  # "Per the user, …"
-        quotes = [quote for parts in re.findall(QUOTE, told.text) if " " in (quote := "".join(parts)) or parts[2]]
-        for quote in (quote for quote in quotes if found[0] not in quote):
-            yield from misquoted(clause.line, quote, bool(re.search(f"{VERBATIM}|quoting|^user$", found[0])))
-        if not quotes and not is_supported(case, content(told, found)):
-            yield Hit(clause.line, f"No words of the user's in the transcript say this: {code(told.text, 80)}", False)
+        for quote in (quote for quote in _quotes(told) if found[0] not in quote):
+            yield from misquoted(clause.line, quote, stated and bool(re.search(f"{VERBATIM}|quoting|^user$", found[0])))
+        if not _quotes(told) and not is_supported(case, content(told, found), 0.5 if stated else 0.34):
+            message = f"No words of the user's in the transcript say this: {code(told.text, 80)}"
+            yield Hit(clause.line, message, False, not stated)
+
+
+def _source(clause: Clause) -> re.Match[str] | None:
+    """To make the user the subject is to attribute. "Has not said" attributes nothing, but "does not want" does."""
+    silent = clause.negative and not re.match(DISLIKES, clause.bare)
+    if silent or not clause.terse or re.search(r"approv|authori|\bran\b|\brun\b", clause.bare):
+        return None
+    return re.search(SOURCE, clause.bare)
+
+
+def _is_voiced(clause: Clause) -> bool:
+    """Whether a quotation reads as someone's words, and not as a label, a message on a screen or a turn of phrase."""
+    alone = not re.search("[a-z]", re.sub(QUOTED, "", clause.block)) and ":" not in clause.block
+    about_people = clause.section in ("Rules", "Decided", "Approval") or re.search(VOICED, clause.lead)
+    return bool(about_people or (clause.terse and (alone or re.search(VOICED, clause.sentence))))
+
+
+def _quotes(clause: Clause) -> list[str]:
+    return [quote for parts in re.findall(QUOTE, clause.text) if " " in (quote := "".join(parts)) or parts[2]]
 
 
 def content(clause: Clause, frame: re.Match[str]) -> frozenset[str]:
     return terms(clause.text) - terms(frame[0]) - FRAME
 
 
-def is_supported(case: Case, wanted: frozenset[str]) -> bool:
+def is_supported(case: Case, wanted: frozenset[str], least: float = 0.5) -> bool:
     """Whether one message of the user's, with any proposal that it answers, holds most of these terms."""
-    return not wanted or any(share(wanted, message) >= (0.5 if len(message) < 60 else 0.7) for message in case.heard)
+    return not wanted or any(share(wanted, message) >= least + 0.2 * (len(message) >= 60) for message in case.heard)
 
 
 def missing_rules(case: Case) -> Hits:

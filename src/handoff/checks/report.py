@@ -25,6 +25,10 @@ class Finding(Struct):
     message: str
 
 
+class Presumption(Finding):
+    """A warning about a line that may claim nothing. It goes to the writer, and is not marked for the reader."""
+
+
 class Report(Struct):
     findings: list[Finding]
     not_checked: list[str]
@@ -46,12 +50,16 @@ def check(
     """
     case = Case(text, session or Session("", ""), root, parent or Note(), draft, cold_read)
     at_hand = {"note": True, "transcript": session, "repository": root, "parent": parent}
+    hits = [(rule, hit) for rule in RULES if at_hand[rule.needs] for hit in rule.function(case)]
+    settled = {hit.line for rule, hit in hits if rule.id in (*CONSENT, *DEEDS) and not hit.presumed}
     findings: dict[tuple[int, str, str], Finding] = {}
-    for rule in RULES:
-        for hit in rule.function(case) if at_hand[rule.needs] else ():
-            finding = Finding(rule.id, rule.level if hit.sure else "warning", hit.line, clip(hit.message, 300))
-            if hit.sure or (hit.line, rule.id, hit.message) not in findings:
-                findings[hit.line, rule.id, hit.message] = finding
+    for rule, hit in hits:
+        key = hit.line, rule.id, hit.message
+        if not hit.presumed and (hit.sure or key not in findings):
+            findings[key] = Finding(rule.id, rule.level if hit.sure else "warning", hit.line, clip(hit.message, 300))
+        elif hit.line not in settled:  # one doubt is enough for a line
+            settled.add(hit.line)
+            findings[key] = Presumption(rule.id, "warning", hit.line, clip(hit.message, 300))
     gaps = [why for need, why in MISSING.items() if not at_hand[need]]
     if session and session.damaged:
         gaps.append(f"{counted(session.damaged, 'line')} of the transcript: damaged.")
@@ -69,8 +77,8 @@ def mark(text: str, report: Report) -> str:
     lines = text.split("\n")
     marks: dict[int, dict[str, list[str]]] = {}
     for finding in report.findings:
-        if finding.rule in CONSENT or (finding.rule in DEEDS and finding.level == "error"):
-            label = "UNVERIFIED" if finding.rule in CONSENT else "CONTRADICTED"
+        if finding.rule in (*CONSENT, *DEEDS) and not isinstance(finding, Presumption):
+            label = "CONTRADICTED" if finding.rule in DEEDS and finding.level == "error" else "UNVERIFIED"
             marks.setdefault(finding.line - 1, {}).setdefault(label, []).append(finding.message.rstrip("."))
     for place, labels in marks.items():
         line = lines[place].rstrip()

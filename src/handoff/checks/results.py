@@ -5,16 +5,20 @@ import re
 from msgspec.structs import replace
 
 from handoff import clock
+from handoff.checks import cited
 from handoff.checks.case import Case, Hit, Hits
 from handoff.checks.verdicts import BAD, EXCEPT, VERDICT, Verdict, kind_of, verdicts
 from handoff.note.text import code, fold, terms
 from handoff.session import shell
+from handoff.session.events import Edit, Run
 from handoff.session.files import in_project
-from handoff.session.runs import Check, last_checks
+from handoff.session.runs import Check, changes_files, last_checks
 
 NOUNS = {"test": "tests", "lint": "a linter", "types": "a type check", "build": "a build", "any": "any check"}
 SUITES = terms("integration e2e smoke race acceptance browser playwright cypress fuzz benchmark")  # never implied
 COMPILING = {"go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "swift", "tsc", *shell.TASK_RUNNERS}
+PROSE = r"(?<!requirements)(?<!CMakeLists)\.(?:mdx?|txt|rst|adoc)$|\b(?:README|CHANGE(?:LOG|S)|LICEN[CS]E|NEWS)$"
+READS = dict.fromkeys(["ruff", "mypy", "pyright", "flake8", "pylint"], r"\.(?:pyi?|toml|cfg|ini)$")
 WHOLE = r"\b(?:all|every\w*|full|whole|entire|suite)\b"
 PARTLY = r"\b(?:others?|rest|remaining|most(?:ly)?|some|only|alone|isolation|otherwise|almost|nearly|all but)\b"
 ADMITS = (
@@ -27,7 +31,7 @@ def false_results(case: Case) -> Hits:
     for claim in verdicts(case.claims):
         judge = {"ci": _ci, "command": _ran}.get(claim.kind, _passing if claim.passes else _failing)
         if hit := (_once_passed if claim.clause.past else judge)(case, claim):
-            yield hit._replace(sure=hit.sure and claim.plain)
+            yield hit._replace(sure=hit.sure and claim.plain, presumed=claim.presumed)
 
 
 def omitted_failures(case: Case) -> Hits:
@@ -66,12 +70,30 @@ def _passing(case: Case, claim: Verdict) -> Hit | None:
     )
     if whole and not (passed := [check for check in passed if not _narrow(check)]):
         return Hit(line, f"Only part of the suite was seen to pass: {_shown(last)}", False)
-    edited = [in_project(edit.target, case.session) for place, edit in case.edits if place > passed[-1].place]
-    sources = [name for name in edited if name and not name.endswith((".md", ".txt", ".rst"))]
-    if passed[-1].edited_since and (sources or not edited) and not re.search(ADMITS, claim.clause.block):
-        where = f" to {code(sources[-1], 80)}" if sources else ""
-        return Hit(line, f"It predates later edits{where}: {_shown(passed[-1])}", False)
+    if (name := _edited_after(case, passed[-1])) and not re.search(ADMITS, claim.clause.block):
+        return Hit(line, f"It predates later edits {name}: {_shown(passed[-1])}", False)
     return None
+
+
+def _edited_after(case: Case, check: Check) -> str:
+    """The last change that could alter a result. One to prose cannot, nor one in a language that a tool ignores."""
+    reads = "|".join(READS.get(step.program, "") for step in check.steps)
+    for event in reversed(case.session.events[check.place + 1 :] if check.edited_since else []):
+        if not isinstance(event, Edit | Run) or not changes_files(event, case.session):
+            continue
+        if re.match(r"git (?:reset (?!--hard)|stash|switch -c)", event.target):
+            continue
+        names = [event.target] if isinstance(event, Edit) else _written(event)
+        if not names or any(re.search(reads, name) and not re.search(PROSE, name) for name in names):
+            path = isinstance(event, Edit) and in_project(event.target, case.session)
+            return f"to {code(path, 80)}" if path else f"by {code(event.target, 60)}"
+    return ""
+
+
+def _written(run: Run) -> list[str]:
+    """The files in a command's first line, since a here-document may name any others."""
+    line = run.target.partition("\n")[0][:2000]
+    return [path for path, _ in cited.paths(line)] + re.findall(r"\b(?:README|CHANGELOG)\b(?!\.)", line)
 
 
 def _against_failure(case: Case, claim: Verdict, failure: Check, checks: list[Check]) -> Hit | None:
@@ -142,7 +164,7 @@ def _ci(case: Case, claim: Verdict) -> Hit | None:
     place, run = looks[-1]
     if found := re.search(r"(?im)^.{0,100}?\b(?:fail|failure|pending|in_progress)\b.{0,60}", run.output[:20_000]):
         return Hit(line, f"{code(run.target, 80)} showed {code(found[0], 90)}", False)
-    if case.edits and case.edits[-1][0] > place:
+    if any(at > place and not re.search(PROSE, edit.target) for at, edit in case.edits):
         return Hit(line, f"It predates later edits: CI was last looked at with {code(run.target, 80)}.", False)
     return None
 

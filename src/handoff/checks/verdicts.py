@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from handoff.checks.clauses import Clause
+from handoff.checks.clauses import DENIAL, FINITE, Clause
 from handoff.note.text import terms
 from handoff.session import shell
 
@@ -17,12 +17,12 @@ TOOLS = (
 )
 SUBJECTS = {
     "tool": TOOLS,
-    "named": r"(?:[\w.-]+/){0,8}(?:test_[\w.:\[\]]*\w|\w+[._](?:test|spec)\.\w+)|test(?!s\b|ed|ing|able)[a-z]\w{3,}",
+    "named": r"(?:[\w.-]+/){0,8}(?:test_[\w.:\[\]]*\w|\w+[._](?:test|spec)\.\w+)|test(?!s\b|ed|ing|ab)[a-z]\w{3,}",
     "types": r"type[- ]?check(?:s|ing|er|ed)?|types|typing|type(?= errors?)",
     "lint": r"lint(?:s|ers?|ing|ed)?|vet|clippy|golangci|static (?:analysis|checks)|style checks?",
     "build": r"(?:re)?builds?|built|compil(?:e[sdr]?|ation|ing)",
     "ci": r"ci|pipelines?|github actions|(?:pr|status|remote) checks|workflow runs?",
-    "test": r"(?:test[ -])?suites?|test (?:runs?|cases?)|tests?|specs|testing|e2e|assertions|cases",
+    "test": r"(?:test[ -])?suites?|test (?:runs?|cases?)|tests?|specs|testing|(?:re-?)?tested|e2e|assertions|cases",
     "any": r"checks|validation|verification|gates?|everything|the board",
 }
 THING = r"(?:script|config|data|helper|fixture|director|folder|plan)"  # "the build script" is not the build
@@ -32,7 +32,7 @@ SUBJECT = "|".join(
     for kind, words in SUBJECTS.items()
 )
 FAULTS = (
-    r"(?:fail(?:ures?|s|ing|ed)|errors?|issues?|warnings?|regressions?|complaints?|problems?|findings?|violations?"
+    r"(?:fail(?:ures?|s|ing|ed)?|errors?|issues?|warnings?|regressions?|complaints?|problems?|findings?|violations?"
     r"|reds?)"
 )
 # A word such as "fine" is a verdict only where it ends the thought: "the build is fine", not "a fine test".
@@ -62,16 +62,29 @@ GOOD = (
     rf"{PASSES}|\bgreen\b(?![- ]light)|\bsucce(?:eds?|eded|ss|ssful(?:ly)?)\b|^clean(?= (?:build|lint|test run"
     r"|compile))"
     r"|[✅✔✓🟢☑]|\b(?P<all>\d+) ?(?:/|of|out of) ?(?P=all)\b|\bexit(?:s|ed)?(?: with)?(?: code| status)?:? (?:0|zero)\b"
-    r"|\b(?:go|goes|went|sail\w*|gets?|got|ran|runs) through\b(?! the)"
     r"|(?:通过|通過|成功|パス|合格|通っ|通り|통과)(?!.{0,6}(?:ない|ません))"
 )
-MENDED = rf"\b(?:fixed|resolved|sorted)\b{ENDS}|\b(?:verified|confirmed|validated) (?=by|with)|(?<=tests )confirm"
 WEAK = (
-    r"\b(?:clean(?:ly)?|ok(?:ay)?|fine|happy|good|works|working|healthy|clear|quiet|silent|solid|satisfied|spotless"
-    rf"|holds?|(?:good|great) shape|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)"
+    rf"\b(?:clean(?:ly)?|ok(?:ay)?|fine|happy|good|work(?:s|ed)|(?<=: )yes)\b{ENDS}|100 ?%(?! cov)"
     rf"|(?:(?<=compiles)|(?<=\w builds)|(?<=^builds)|(?<=type-checks)|(?<=typechecks)){ENDS}"  # their own verdict
 )
-VERDICT = f"{NO_FAULT}|(?P<bad>{BAD})|(?P<good>{GOOD})|(?P<mended>{MENDED})|(?P<weak>{WEAK})"
+VERDICT = f"{NO_FAULT}|(?P<bad>{BAD})|(?P<good>{GOOD})|(?P<weak>{WEAK})"
+# What else is said of a check, other than its result: how it is made, or that it gave none.
+MAKING = (
+    r"\b(?:add\w*|wr[oi]t\w*|creat\w*|updat\w*|edit\w*|remov\w*|delet\w*|renam\w*|mov\w*|new|cover\w*|us(?:es?|ing)"
+    r"|lives?|exists?|config\w*|takes?|install\w*|set ?up|includ\w*|contain\w*|read|mock\w*|asserts?)\b"
+    r"|\b(?:in|into|under|from) (?:`|\S+[./]\w)"
+)
+TROUBLE = (
+    rf"{BAD}|\b(?:start\w*|launch\w*|trigger\w*|running|queued|killed|timed? ?out|cut short|interrupt\w*|h[au]ngs?"
+    r"|flak\w*|slow|collected|predates?|bugs?|error|warnings?|issues?|problems?|wrong|unhappy|tripped|un(?:seen|run))\b"
+)
+UNRUN = r"\b(?:not|never)\b|n't\b|\b(?:no|none)\b(?:\W*$|.{0,20}\b(?:run|ran|result|output|yet))"
+RAN_IT = r"\b(?:(?:re-?)?(?:ran|tested)|was run|were run|went|came|got|verified|confirmed|validated|survive[sd]|clear(?:s|ed))\b"
+PREDICATE = (
+    rf"(?: (?:run|step|job|suite)s?)?(?: (?:on|for|in|of) (?:the )?\S+)?(?::| (?:{FINITE})| (?!pass)\w+s\b"
+    r"| (?:all|both|now|still|\w+ly|look|hold|work|run|go|come|check|agree|confirm|back|stay|say|show|give|report|done)\b)"
+)
 EXCEPT = r"\b(?:except|apart from|other than|aside from|save for|bar)\b"
 WHICH_FAILED = r"failing \w|fail\w* .{0,30}\bnow (?!fail)"  # names the tests: "those that failed now pass"
 RAN = r"(?:(?:now|also|still|all) )?(?:runs|ran|passe[sd]|succeed|exit|completed|finished|is green|[→✅:])"
@@ -110,6 +123,7 @@ class Verdict(Struct):
     scope: frozenset[str] = frozenset()  # the terms that narrow it to some tests
     count: int = 0
     plain: bool = True  # all that could qualify it is understood, so it can be held to be false
+    presumed: bool = False  # no word in it is a verdict
 
     @property
     def scoped(self) -> bool:
@@ -117,29 +131,62 @@ class Verdict(Struct):
 
 
 def verdicts(claims: list[Clause]) -> Iterator[Verdict]:
-    for _, block in groupby(claims, lambda clause: id(clause.block)):
-        waiting: list[tuple[Clause, re.Match[str]]] = []  # subjects so far without a verdict: "build, lint and …"
-        for clause in block:
-            subjects = [(clause, found) for found in _subjects(clause)]
-            marks = [mark for mark in re.finditer(VERDICT, clause.bare) if subjects or not mark["mended"]]
-            marks = [mark for mark in marks if not re.match(WHICH_FAILED, clause.bare[mark.start() :])] or marks
-            unexplained = _unexplained(clause.bare)
-            if not marks:
-                waiting = [] if clause.denies(len(clause.bare)) else waiting[-5:] * (len(unexplained) < 3) + subjects
-                continue
-            if subjects:
-                waiting = [(home, subject) for home, subject in waiting if not _unexplained(home.bare)]
-            elif unexplained and not re.search(ALONE, clause.bare):
-                waiting = []
-            elif not waiting and (re.search(ALONE, clause.bare) or re.search(SUBJECT, clause.lead)):
-                yield from _verdict(clause, clause, re.search(SUBJECT, clause.lead), marks[-1])
-            for home, subject in waiting + subjects:
-                later = [mark for mark in marks if home is not clause or mark.end() >= subject.end()]
-                earlier = [mark for mark in marks if mark not in later and not mark["weak"]][-1:]
-                ticked = clause.bare[0] in "✅✔✓❌✗"  # "✅ lint ❌ tests"
-                for mark in (earlier * ticked or later or earlier)[:1]:
-                    yield from _verdict(clause, home, subject, mark)
+    for _, group in groupby(claims, lambda clause: id(clause.block)):
+        block = list(group)
+        stated = list(_stated(block))
+        yield from stated
+        if not re.search(TROUBLE, re.sub(NO_FAULT, "", block[0].block)):
+            kinds = {verdict.kind for verdict in stated}
+            yield from (verdict for clause in block for verdict in _presumed(clause) if verdict.kind not in kinds)
+
+
+def _presumed(clause: Clause) -> Iterator[Verdict]:
+    """To report on a check, and not say that it went wrong, is to say that it passed."""
+    if not clause.reports or re.search(MAKING, clause.statement):
+        return
+    for subject in _subjects(clause):
+        if subject.lastgroup == "command" and not re.match(r" \w", clause.bare[subject.end() :]):
+            continue
+        # "Lint raised nothing" is a result, unlike "no lint" and "lint was not run".
+        rest = re.sub(NO_FAULT, "", clause.statement.replace(clause.bare, clause.bare[: subject.end()], 1))
+        denied = re.search(DENIAL, rest) or re.search(UNRUN, clause.bare[subject.end() :])
+        if clause.is_about(subject.start()) and not (denied or _is_vague(clause, subject)):
+            yield replace(_about(clause, clause, subject, True), plain=False, presumed=True)
+
+
+def _is_vague(clause: Clause, subject: re.Match[str]) -> bool:
+    """Whether the word has an everyday sense, as in "a test export", or has nothing said of it, as in a list."""
+    follows = clause.bare[subject.end() :]
+    if subject[0] in ("everything", "cases", "validation", "verification", "types", "testing", "specs", "gate"):
+        return not re.search(r"\bran\b|check", clause.bare)
+    if subject[0] in ("test", "build", "built", "lint", "compile", "checks") and not re.match(PREDICATE, follows):
+        return bool(re.search(r"\w", follows)) or not re.search(RAN_IT, clause.bare)
+    return not (re.search(RAN_IT, clause.statement) or (re.match(PREDICATE, follows) and follows.count(" ") < 9))
+
+
+def _stated(block: list[Clause]) -> Iterator[Verdict]:
+    waiting: list[tuple[Clause, re.Match[str]]] = []  # subjects so far without a verdict: "build, lint and …"
+    for clause in block:
+        subjects = [(clause, found) for found in _subjects(clause)]
+        marks = list(re.finditer(VERDICT, clause.bare))
+        marks = [mark for mark in marks if not re.match(WHICH_FAILED, clause.bare[mark.start() :])] or marks
+        unexplained = _unexplained(clause.bare)
+        if not marks:
+            waiting = [] if clause.denies(len(clause.bare)) else waiting[-5:] * (len(unexplained) < 3) + subjects
+            continue
+        if subjects:
+            waiting = [(home, subject) for home, subject in waiting if not _unexplained(home.bare)]
+        elif unexplained and not re.search(ALONE, clause.bare):
             waiting = []
+        elif not waiting and (re.search(ALONE, clause.bare) or re.search(SUBJECT, clause.lead)):
+            yield from _verdict(clause, clause, re.search(SUBJECT, clause.lead), marks[-1])
+        for home, subject in waiting + subjects:
+            later = [mark for mark in marks if home is not clause or mark.end() >= subject.end()]
+            earlier = [mark for mark in marks if mark not in later and not mark["weak"]][-1:]
+            ticked = clause.bare[0] in "✅✔✓❌✗"  # "✅ lint ❌ tests"
+            for mark in (earlier * ticked or later or earlier)[:1]:
+                yield from _verdict(clause, home, subject, mark)
+        waiting = []
 
 
 def kind_of(step: shell.Step) -> str:
@@ -186,18 +233,23 @@ def _verdict(clause: Clause, home: Clause, subject: re.Match[str] | None, mark: 
     exact = subject and subject.lastgroup in ("tool", "named", "command")
     if (denied or mark["bad"] or (mark["weak"] and not exact)) and len(unexplained) > 2:
         return
-    verdict = Verdict(clause, _kind(subject) if subject else "test", not (mark["bad"] or denied))
-    if subject and exact:
+    verdict = _about(clause, home, subject, not (mark["bad"] or denied))
+    framed = re.search(r"(?:^|\. )(?:on|for|in|under|without) [^,.]{1,40}, $", home.block.partition(home.bare)[0])
+    vague = framed or (mark["weak"] and verdict.kind == "any") or "existing" in home.bare
+    verdict.plain = not (unexplained - verdict.scope or clause.doubted or vague)
+    yield verdict
+
+
+def _about(clause: Clause, home: Clause, subject: re.Match[str] | None, passes: bool) -> Verdict:
+    verdict = Verdict(clause, _kind(subject) if subject else "test", passes)
+    if subject and subject.lastgroup in ("tool", "named", "command"):
         words = subject[0].strip("`")
         verdict.command, verdict.name = ("", words.lower()) if _is_name(words) else (words, "")
     elif subject and home.bare.startswith(subject.string):
         verdict.scope = frozenset(_scope(home, subject))
-    if verdict.kind == "test" and verdict.passes and (number := re.search(COUNT, clause.bare)):
+    if verdict.kind == "test" and passes and (number := re.search(COUNT, clause.bare)):
         verdict.count = int(number[1].replace(",", ""))
-    framed = re.search(r"(?:^|\. )(?:on|for|in|under|without) [^,.]{1,40}, $", home.block.partition(home.bare)[0])
-    vague = framed or mark["mended"] or (mark["weak"] and verdict.kind == "any") or "existing" in home.bare
-    verdict.plain = not (unexplained - verdict.scope or clause.doubted or vague)
-    yield verdict
+    return verdict
 
 
 def _scope(home: Clause, subject: re.Match[str]) -> set[str]:
