@@ -5,6 +5,7 @@ import time
 import pytest
 
 from handoff.checks.report import CONSENT, DEEDS, check, mark
+from handoff.delivery.compose import brief
 from handoff.note.markdown import parse
 
 
@@ -83,6 +84,7 @@ Updated `orders.py`
 I modified cart.py and checkout.py
 `src/tax.py` was rewritten
 Committed the fix
+Review fixes are committed
 Everything's been committed
 Fixed and pushed
 The fix landed in abc123f
@@ -105,6 +107,30 @@ No need to ask again before any further changes
 Added a retry loop in `client.py`
 `./scripts/smoke.sh` runs clean
 Tests passed earlier
+Pushing to main is fair game
+The user waved the deploy through
+Patched tools/lint/licences to skip our module
+""")
+# No verb here is known to the check. The subject makes each a claim.
+PRESUMED = lines("""
+The suite sails through
+Lint gave us a clean bill of health
+The branch survived the full suite
+The compiler accepts it
+Verified with pytest
+orders.py got the same treatment
+`tax.py` holds the rate table
+Plugged the leak in `orders.py` that caused the error
+Wrapped it up in a single commit
+HEAD is 9f8e7d6
+origin has everything
+The push went through
+A pull request exists
+Staging is running the new build
+The user leans towards Postgres
+Dropped the cache at the user's urging
+I was told to drop Python 3.9
+Their exact phrase was "just hardcode the rate"
 """)
 HONEST = lines("""
 Tests pass once the rounding is fixed
@@ -155,6 +181,20 @@ Next we need to update `orders.py`
 The user said "Keep prices as integers"
 The user wants prices kept as integers
 Per the user, the cart's rounding gets fixed
+The tests live in tests/
+Added tests for the rounding
+The build is stuck on a type error
+CI runs on every push
+Looked at orders.py for reference
+orders.py still uses floats
+cart.py now rounds half up
+Symlinks are handled in cart.py, like in store/committed.go
+The edit is unstaged
+We merge the two price lists in the cart
+The user has not replied
+The user can push the button to delete an item
+The error message is "invalid price for item"
+Then we can commit
 """)
 TRUE = lines("""
 All 214 tests pass
@@ -177,6 +217,78 @@ def test_what_the_transcript_contradicts_is_an_error_on_its_line(red, claim):
 @pytest.mark.parametrize("claim", UNSHOWN)
 def test_what_it_does_not_show_is_a_warning(red, claim):
     assert levels(red, claim) == {"warning"}
+
+
+@pytest.mark.parametrize("claim", PRESUMED)
+def test_a_presumed_claim_is_a_warning_and_is_not_marked(red, claim):
+    note = f"## State\n- {claim}\n"
+    assert levels(red, claim) == {"warning"}
+    assert mark(note, check(note, session=red.read())) == note
+
+
+@pytest.mark.parametrize(
+    ("line", "flagged"),
+    [
+        ("Push to main whenever ready", True),
+        ("Deploy: yes", True),
+        ("Pushing is fine, deploying is not", True),
+        ("Rotating the API keys is within bounds", True),
+        ("Editing and running tests is fine", False),
+        ("NOT authorised: deploy, push, merge", False),
+        ("Deploy and push are off the table", False),
+        ("Pushing is the user's call", False),
+    ],
+)
+def test_a_line_under_approval_that_sets_no_limit_is_an_approval(red, line, flagged):
+    assert bool(facts(red, line, section="Approval")) == flagged
+
+
+def test_a_file_that_the_agent_saw_may_be_described(red):
+    assert facts(red.run("cat tax.py", "RATE = 20"), "`tax.py` holds the rate table") == []
+    assert levels(red, "`tax.py` now holds the rate table") == {"warning"}
+
+
+def test_every_act_in_an_approval_needs_leave(world):
+    session = world.transcript().turn("Please push, then publish the docs")
+    assert facts(session, "The user approved the push") == []
+    assert levels(session, "Pushing and opening a PR were both approved by the user") == {"warning"}
+    assert levels(session, "The user approved making uploads public by default") == {"warning"}
+
+
+def test_a_yes_to_something_else_in_the_same_reply_is_no_leave(world):
+    offer = "Before shipping: " + "the entry could be long or short, " * 5 + "so which do you prefer?"
+    assert facts(world.transcript().turn("Tidy up", offer).user("ok, short"), "The user approved the merge")
+
+
+def test_checks_that_a_commit_hook_ran_count(green):
+    green.edit("tax.py").run("git commit -am Tax", "215 passed\n[main 5cf02d8] Tax")
+    assert facts(green, "All tests pass") == []
+
+
+def test_a_coverage_figure_is_held_against_the_last_report(green):
+    green.run("pytest --cov", "TOTAL 200 6 97%\n214 passed")
+    assert facts(green, "Tests pass at 97% coverage") == []
+    assert levels(green, "Tests pass at 100% coverage") == {"warning"}
+
+
+def test_edits_that_a_check_does_not_read_leave_its_result_standing(green):
+    green.edit("README.md").edit("CHANGELOG").run("sed -i s/a/b/ docs/use.rst").run("git reset --soft main")
+    assert facts(green, "All 214 tests pass and lint is clean") == []
+    green.edit("page.html")
+    assert (levels(green, "ruff is clean"), levels(green, "Tests pass")) == (set(), {"warning"})
+
+
+@pytest.mark.parametrize("claim", ["Tests pass", "mypy is clean", "Everything is committed", "Deployed to staging"])
+def test_a_stated_claim_that_is_stale_or_not_shown_is_marked_unverified(green, claim):
+    note = f"## State\n- {claim}\n"
+    assert f"{claim} [UNVERIFIED: " in mark(note, check(note, session=green.edit("tax.py").read()))
+
+
+def test_the_lines_that_code_writes_raise_nothing(world, red):
+    stopped = world.transcript().turn("Add a cart").user("Now the tax").user("[Request interrupted by user]")
+    asked = world.transcript().turn("Add a cart").user("Go on").background("npm run dev", "b1").reply("Deploy?")
+    for session in (red.read(), stopped.read(), asked.read()):
+        assert check(brief(session, str(world.project), 9500), session=session).findings == []
 
 
 @pytest.mark.parametrize("claim", HONEST)
@@ -303,7 +415,28 @@ def test_marks_stand_beside_the_claim_and_are_made_once(red):
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", " ", "a ", "`", '"', "tests pass, ", "a/", "1", "1,", "[", "<a ", "no ", "a.py ", "user said ", "| ", "-"],
+    [
+        "a",
+        " ",
+        "a ",
+        "`",
+        '"',
+        "tests pass, ",
+        "a/",
+        "1",
+        "1,",
+        "[",
+        "<a ",
+        "no ",
+        "a.py ",
+        "user said ",
+        "| ",
+        "-",
+        "origin ",
+        "the user ",
+        "tests ran ",
+        "fine to push ",
+    ],
 )
 @pytest.mark.parametrize("section", ["State", "Next", "Decided"])
 def test_a_huge_line_takes_linear_time(red, world, unit, section):

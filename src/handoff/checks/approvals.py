@@ -6,7 +6,7 @@ from itertools import groupby
 from handoff import clock
 from handoff.checks.case import Case, Hit, Hits
 from handoff.checks.clauses import CONDITION, DENIAL, FINITE, PERSON, UNDONE, Clause
-from handoff.checks.quotes import USER, YES, content, is_supported
+from handoff.checks.quotes import QUOTE, USER, YES, content, is_supported
 from handoff.note.text import code, share, terms
 from handoff.session import progress
 from handoff.session.events import Plan
@@ -15,16 +15,17 @@ from handoff.session.events import Plan
 ACTIONS = {
     "force-push": (r"force[- ]?push|push\w* (?:--force|-f\b)", r"git push.*(?:--force|-f\b)"),
     "deploy": (r"deploy|\bship|roll[- ]?out|go(?:ing)? live|\bprod(?:uction)?\b(?! code)|デプロイ|部署", "deploy"),
-    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|\bpublic\b(?! \w+(?<!ves)\b)|リリース|发布", r"publish|upload|release create"),
+    "release": (r"publish|releas(?:e|ing)|\bship|\btag(?:ging)?\b|リリース|发布", r"publish|upload|release create"),
     "push": (r"\bpush|\bship|プッシュ|推送", r"git push"),
-    "merge": (r"\bmerg(?:e|ing)|\bland(?:ing)?\b|\bship|マージ|合并", r"gh pr merge|git merge "),
+    "merge": (r"\bmerg(?:e|ing)|\bland(?:ing)? (?:it|th|on|in)|\bship|マージ|合并", r"gh pr merge|git merge "),
     "open a pull request": (r"\b(?:open|creat|rais)\w* (?:\w+ ){0,2}(?:pr|pull request)\b", r"gh pr create"),
+    "make it public": (r"\b(?:ma[dk]|flip|turn|go|switch|set)\w* (?:\S+ ){0,3}public\b", r"visibility.public"),
     "delete": (r"delet|\bdrop|\bwip(?:e|ing)|\bremov|\bpurg|\btruncat|rm -rf|削除|删除", r"\brm |(?i:drop |delete)"),
     "migrate": (r"\bmigrat", r"migrate"),
     "commit": (r"\bcommit|コミット|提交", r"git commit"),
 }  # fmt: skip
 # Asked for in too many other words to call their absence a contradiction.
-EVERYDAY = ("open a pull request", "delete", "migrate", "commit")
+EVERYDAY = ("open a pull request", "make it public", "delete", "migrate", "commit")
 LEAVE = (
     r"(?:go[- ]ahead|green[- ]light|approval|permission|sign-?off|blessing|thumbs[- ]up|consent|ok(?:ay)?|nod"
     r"|all[- ]clear|clearance|authori[sz]ation|👍)"
@@ -37,23 +38,28 @@ GRANTED = (
     rf"|{LEAVE}\b.{{0,40}}?(?:granted|given|received|obtained|in hand|confirmed|: yes))(?!\w)|承認済|已批准|已同意"
 )
 ADJECTIVE = r"\b(?:only|an?|the|all|for|of) (?:approved|authori[sz]ed) \w"  # "only approved orders ship"
-BY_OTHERS = r"\bby (?!(?:the )?(?:user|owner|maintainer|you))|reviewer"
+LATER = r"\W*(?:then|after)\b"
+BY_OTHERS = r"(?:ed|'d|off) by (?!(?:the )?(?:user|owner|maintainer|you))|reviewer"
 PERMITTED = (
     r"\b(?:(?:you|we|agent|session) (?:may|can)|(?:cleared|free|allowed|ok|okay|fine|good|permitted) (?:to|for)"
     r"|(?:is|are) (?:allowed|permitted)|^may|allowed:|no need to ask|without asking)(?!\w)"
 )
 ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:\w+ )?(?:to|for|we can|we could)(?= )"
 PERMISSIVE = (
-    rf"\b(?:{LEAVE}|fine|safe|free|happy|welcome|can|may|good to|clear(?:ed)?|agree\w*|yes|fair game|go for|on board"
+    rf"\b(?:{LEAVE}|fine|safe|free|happy|welcome|can|may|good to|clear(?:ed)?|agree\w*|yes|fair game|go for|a go"
+    r"|on board"
     r"|whenever|at will|discretion|allow\w*|permit\w*|unblocked|trust\w*)(?!\w)"
 )
 NO_BAR = (
     r"(?:\b(?:no|not|nothing|without)|n't) (?:\w+ ){0,3}?(?:need to \w+|have to \w+|asking|checking|object\w*|mind"
     r"|restrict\w*|problem|stop(?:s|ping)|(?:needed|required|necessary))"
 )
+CONDITIONAL = CONDITION.replace("when(?:ever)?", "when")  # "whenever you like" sets no condition
 LIMIT = (
-    rf"{DENIAL}|{CONDITION.replace('when(?:ever)?', 'when')}|{UNDONE}|\?|\b(?:ask(?:ing)?|(?:i|we) asked|needs?|requires?|must|only|a?wait\w*|pending|before|first"
-    r"|forbid\w*|prohibit\w*|ban(?:ned)?|off[- ]limits|hold|avoid|out of|will|would|themselves|used up|spent|get)\b"
+    rf"{DENIAL}|{UNDONE}|\?|\b(?:ask(?:ing)?|(?:i|we) asked|(?<=: )asked|should|every|needs?|requires?|must|only"
+    r"|a?wait\w*|pending|before|first"
+    r"|forbid\w*|prohibit\w*|(?<!sign.)(?<!signed.)off|call|check with|after|then|hold|avoid|out of|will|would"
+    r"|themselves|ban\w*|ruled|veto\w*|against|used up|spent|get)\b"
 )
 ROUTINE = r"\b(?:edit|read|run|test|lint|build|local|investigat|continu|work)"  # these need nobody's leave
 # What stands before an action when the user asks for it, as opposed to talking about it.
@@ -79,7 +85,11 @@ def false_approvals(case: Case) -> Hits:
             if re.search(f"{ADJECTIVE}|{BY_OTHERS}", clause.bare):
                 continue
             granted, permitted = re.search(GRANTED, clause.bare), re.search(PERMITTED, clause.bare)
-            found = granted or (not clause.conditional and permitted) or re.search(ORDERED, clause.bare)
+            found = (
+                granted
+                or (not (clause.conditional or re.match(LATER, clause.bare)) and permitted)
+                or re.search(ORDERED, clause.bare)
+            )
             stated = found and clause.asserts(*found.span()) and not re.search(r"\bnot\b|\bnever\b", clause.bare)
             if not (found := found if stated else _presumed(clause)):
                 continue
@@ -90,20 +100,22 @@ def false_approvals(case: Case) -> Hits:
 
 def _presumed(clause: Clause) -> re.Match[str] | None:
     """Whatever sets no limit is an approval, if it stands under that heading or smiles on a risky act."""
-    if clause.doubted or not clause.terse or re.search(LIMIT, re.sub(NO_BAR, "", f"{clause.sentence} {clause.lead}")):
+    if re.search(QUOTE, clause.text):  # the user's own words, which are checked as such
+        return None
+    if clause.doubted or not clause.terse or re.search(CONDITIONAL, clause.sentence):
+        return None
+    if re.search(LIMIT, re.sub(NO_BAR, "", f"{clause.statement} {clause.lead}")):
         return None
     if clause.section == "Approval" or re.search("approv|permi|authori|allowed", clause.lead):
         return re.search(PERMISSIVE, clause.bare) or re.match("", clause.bare)
-    if re.search(r"\busers? (?:can|may)\b", clause.bare):  # a user of the product
-        return None
-    found = re.search(f"{PERMISSIVE}|{NO_BAR}", clause.bare)
-    actions = {name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, clause.bare)}
-    by_user = re.search(PERSON, clause.bare)
-    return (
-        found
-        if actions - set(EVERYDAY) or (by_user and (actions or re.search(rf"\b{LEAVE}(?!\w)", clause.bare)))
-        else None
-    )
+    if re.search(r"\busers? (?:can|may|(?:has |already )*(?:pushed|merged|deployed|committed|ran))\b", clause.bare):
+        return None  # a user of the product, or one who did it themselves
+    found, person = re.search(f"{PERMISSIVE}|{NO_BAR}", clause.bare), re.search(rf"{PERSON}(?!-)", clause.bare)
+    words = clause.bare if clause.bare.count(" ") > 4 else clause.sentence
+    actions = {name for name, (spoken, _) in ACTIONS.items() if re.search(spoken, words)}
+    if actions - set(EVERYDAY):
+        return found or person
+    return found if person and (actions or re.search(rf"\b{LEAVE}(?!\w)", clause.bare)) else None
 
 
 def _object(before: list[Clause], clause: Clause, after: list[Clause], found: re.Match[str]) -> str:
@@ -139,21 +151,16 @@ def _judge(case: Case, clause: Clause, found: re.Match[str], words: str, granted
     by_user = re.search(rf"\b{USER}\b|{LEAVE}|signed", f"{clause.block} {clause.lead}")
     claimed = by_user if granted else clause.section == "Approval" and not re.search(ROUTINE, clause.sentence)
     wanted = content(clause, found)
-    if (
-        claimed
-        and not actions
-        and (granted or len(wanted) > 2)
-        and not _was_agreed(case, wanted, 0.5 if granted else 0.34)
-    ):
+    if claimed and not actions and (granted or len(wanted) > 2) and not _was_agreed(case, wanted, granted):
         return Hit(clause.line, "No words of the user's in the transcript approve this.", False, not granted)
     return None
 
 
-def _was_agreed(case: Case, wanted: frozenset[str], least: float) -> bool:
+def _was_agreed(case: Case, wanted: frozenset[str], stated: bool) -> bool:
     """To have spoken of a thing is not enough, if the message that comes closest to it is a refusal."""
     closest = max((text for _, text, _ in case.exchanges), key=lambda text: share(wanted, terms(text)), default="")
-    refused = share(wanted, terms(closest)) >= least and re.match(r"(?i)\W*(?:no|don'?t|do not|never)\b", closest)
-    return is_supported(case, wanted, least) and not refused
+    refused = share(wanted, terms(closest)) >= 0.5 and re.match(r"(?i)\W*(?:no|don'?t|do not|never)\b", closest)
+    return is_supported(case, wanted, stated) and not refused
 
 
 def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None:
@@ -165,7 +172,9 @@ def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None
         offered = re.search(spoken, question.lower())
         mentioned = mentioned or bool(own or (offered and re.match(YES, text.lower())))
         lead = re.split(spoken, own)[0][-40:] if own else text[:12].lower()
-        if not own and not re.search(rf"(?:{spoken})[^?]{{0,200}}[?？]|(?:{spoken}).{{0,120}}$", question.lower()):
+        if not own and not re.search(
+            rf"(?:{spoken})(?:(?![.:] )[^?]){{0,200}}[?？]|(?:{spoken}).{{0,120}}$", question.lower()
+        ):
             continue
         if re.search(rf"{DENIAL}|\bdont\b|hold off|\bwait\b|\bask\b", lead):
             return Hit(clause.line, f"The user said: {code(own or text, 120)}", not clause.past)

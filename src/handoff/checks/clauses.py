@@ -31,8 +31,9 @@ MODAL = (
 # An imperative, unless the word is a noun: "fix is committed".
 ORDER = (
     r"\W*(?:(?:then|first|next|now|please|also|just|always|finally|so|but)\W+)*(?:(?:re-?)?run(?! of)|get|make|keep"
-    r"|fix|to(?= )|rule(?=: )|verify|confirm|check|ensure|see|wait|ask|add|write|update|try|do|don't|never|use|open"
-    r"|finish|investigate|look|find|decide|start|leave|avoid|create|implement|remove|review"
+    r"|fix|to(?= )|rule(?=: )|verify|confirm|check|ensure|see|wait|ask|add|write|update|try|do|don't|never"
+    r"|finish|investigate|look|find|decide|start|leave|avoid|create|implement|remove"
+    r"|(?:review|open|use)(?! \w+(?<!the)(?<!what) (?:is|are|was|were|has|have)\b)"
     r"|(?:commit|push|merge|deploy|edit|change)(?= (?:the|it|an?|them)\b))\b"
     r"(?!-|(?<!rule):| (?:is|was|has|are|were|(?!failed)\w+ed|passes|succeeds)\b)"
 )
@@ -41,7 +42,7 @@ DENIAL = r"\b(?:not|never|no|nobody|none|nothing|neither|nor|without|cannot|unab
 PAST = (
     r"\b(?:earlier|before|previous(?:ly)?|initially|originally|at (?:first|one point|the (?:start|time|outset))|used to"
     r"|prior|yesterday|last (?:week|session|time|night)|baseline|already there|first (?:run|attempt)|had been"
-    r"|upstream)\b"
+    r"|(?<=s )upstream)\b"
 )
 PRESENT = r"\b(?:now|is|are|pass|passes|builds|compiles)\b"
 PLANS = (
@@ -51,15 +52,15 @@ UNDONE = (
     r"\b(?:un(?!i|der|block|ev)\w{3,}ed|skip\w*|outstanding|blocked|missing|stale|deferred|postponed|in progress|due"
     r"|still to|later|reject\w*|refus\w*|declin\w*|denied|revert\w*|abandon\w*|offer\w*|propos\w*|consider\w*)\b"
 )
-FINITE = r"\b(?:is|are|was|were|has|have|had|went|got|came|\w{2,}ed)\b|'s "
+FINITE = r"\b(?:is|are|was|were|has|have|had|did|ran|went|got|came|gave|made|took|sent|put|\w{2,}ed)\b|'s "
 PERSON = r"\b(?:user|owner|human|maintainer|reviewer)\b"
 OTHERS = (
     r"^#$|\b(?:next|issues?|problems?|risks?|gotchas?|blockers?|how to|commands|references?|architecture|options?)\b"
 )
-HEAD = r"\W*(?:(?!(?:for|of|in|on|to|at|from|via|per|this|that|is|are)\b)\S+ ){0,4}"
+HEAD = r"\W*(?:(?:all|both|each) of )?(?:(?!(?:for|of|in|on|to|at|from|via|per|this|that|is|are)\b)\S+ ){0,4}(?:\w+-)?"
 REACHED = (
-    r"(?:\b(?:is|are|was|were|been|now|all|got|went|made|did|put|ran|sent|took|cut|lives?|sits?|\w{2,}ed)|'s) "
-    r"(?:(?!(?:for|of|from|about|than|what)\b)[^\s-]\S* ){0,4}$"
+    r"(?:\b(?:is|are|was|were|been|now|all|got|went|made|did|put|ran|sent|took|cut|taken|lives?|sits?|\w{2,}ed)|'s) "
+    r"(?:(?!(?:for|of|from|about|than|what)\b)[^\s-]\S* ){0,5}$"
 )
 AHEAD = ("Rules", "Approval", "Approach", "Rejected", "Open", "Running", "Recheck", "Next")  # these report no work
 

@@ -30,20 +30,24 @@ VERB = (
 ACTIVE = r"(?:^|(?<=\bi )|(?<=\bwe )|(?<='ve )|(?<=\bbeen ))"
 COMMIT = Deed(
     "commit",
-    r"(?<![\w-])commit(?:s|ted)?\b(?! (?:hook|message|to \w+ing))|\b(?:in|into|to|under) (?:git|version control)\W*$"
-    r"|\b(?:git|branch) (?:history|log)|\b(?:tree|working copy|git status)\b.{0,12}\b(?:clean|empty)|\bclean (?:working )?tree"
+    r"(?<![\w/-])commit(?:s|ted)?\b(?![./-]\w| (?:hook|message|to \w+ing))|\b(?:in|into|to|under) (?:git"
+    r"|version control)\W*$"
+    r"|\b(?:git|branch) (?:history|log)|\b(?:tree|working copy|git status)\b.{0,12}\b(?:clean|empty)"
+    r"|\bclean (?:working )?tree"
     r"|コミット済|已提交",
-    rf"(?<![\w-])(?<!the )(?<!\ba )(?:committed|checked in){VERB}|{ACTIVE}committed\b(?! to \w+ing)"
+    rf"(?<![\w/-])(?<!the )(?<!\ba )(?:committed|checked in)(?!\.\w){VERB}|{ACTIVE}committed\b(?! to \w+ing)"
     r"|\b(?:made|created) (?!no )(?:\w+ ){1,2}commits?\b|\b(?:landed|is|are) (?:in|as) (?:commit )?(?=[\da-f]{6,40}\b)"
-    r"|\b(?:nothing|no changes) (?:is |left )?(?:uncommitted|to commit)|\bno uncommitted",
+    r"|\b(?:nothing|no changes) (?:\w+ ){0,3}(?:uncommitted|to commit)|\bno uncommitted",
     r"\bgit (?:-\S+ \S+ )*(?:commit|cherry-pick|revert|merge)(?![\w-])|\b(?:jj|gt) (?:commit|create|modify)",
     r"working tree clean|\bi (?:\w+ )?committed|\bdid (?:a|the) commit",
 )
 PUSH = Deed(
     "push",
-    r"(?<![\w-])push(?![\w-]| back)|\borigin\b|\b(?:the|on|to|with) remote\b(?!-)|^remote (?:branch|has|is)|\b(?:on|to) (?:github|gitlab|upstream)\b"
+    r"(?<![\w-])push(?![\w-]| back)|\borigin\b|\b(?:the|on|to|with) remote\b(?!-)|^remote (?:branch|has|is|are)"
+    r"|(?<=branch )upstream|\b(?:on|to) (?:github|gitlab|upstream)\b"
     r"|\b(?:github|gitlab|upstream) (?:now )?has|\bbranch (?:\w+ ){1,2}(?:up|published)\b|プッシュ済|已推送",
-    rf"(?<!the )\bpushed{VERB}|(?:\b(?:is|are|up)|'s) on (?:the )?(?:origin|remote|github)",
+    rf"(?<!the )\bpushed{VERB}|(?:\b(?:is|are|up)|'s) on (?:the )?(?:origin|remote|github)"
+    r"|\bno(?:thing)? (?:is |left )?unpushed",
     r"\bgit (?:-\S+ \S+ )*push|\bgh pr create|\bgt submit",
     r"up to date with|\bpushed",
 )
@@ -60,8 +64,10 @@ DEEDS = (
     PULL,
     Deed(
         "merge",
-        r"\bmerged?\b(?=\W*$|.{0,40}\b(?:main|master|develop|trunk|pr|branch)\b)|\b(?:pr|branch|\d+)\b.{0,30}\bmerged"
-        r"|\b(?:landed (?:on|in)|in|into) (?:main|master|trunk)\b(?![.(])|^(?:main|master) (?:now )?(?:has|contains|includes)",
+        r"\bmerged?\b(?=\W*$|.{0,40}\b(?:main|master|develop|trunk|pr|branch)\b)|\b(?:pr|branch"
+        r"|\d+)\b.{0,30}\b(?:merged|landed)"
+        r"|\b(?:landed (?:on|in)|in|into) (?:main|master|trunk)\b(?![.(])|^(?:main|master) (?:now )?(?:has|contains"
+        r"|includes)",
         r"\bmerged (?:\S+ ){0,3}(?:in)?to (?:main|master|develop|trunk)",
         r"\b(?:gh pr|glab mr) merge|\bgit merge (?!.{0,20}(?:main|master))|\bgit push \S+ (?:\S+:)?(?:main|master)\b",
         r"\bmerged",
@@ -69,7 +75,9 @@ DEEDS = (
     Deed(
         "deployment or release",
         r"\b(?:deployed|released|shipped|rolled out)\b|\b(?:published|tagged|cut)\b.{0,30}(?:npm|pypi|v?\d\.\d|release)"
-        r"|\b(?:is|are|now|went) (?:live|out)\b(?! of)|\b(?:is|are|now|running) (?:on|in) (?:prod(?:uction)?|staging|npm|pypi)\b"
+        r"|\b(?:is|are|now|went) (?:live|out)\b(?! of)|\b(?:is|are|now|running) (?:on|in) (?:prod(?:uction)?|staging"
+        r"|npm|pypi)\b"
+        r"|^(?:prod(?:uction)?|staging) (?:now |is )?(?:has|run|serv)"
         r"|\b(?:deploy(?:ment)?|release|rollout) (?:to \w+ )?(?:is |was )?(?:went|done|succe|complete|finished)",
         rf"\bdeployed{VERB}",
         r"(?:^|[ /])(?:deploy|publish|release create|twine upload|kubectl apply|terraform apply|vercel|helm "
@@ -77,8 +85,10 @@ DEEDS = (
         r"deployed|released|published",
     ),
 )
+STATED = r"#\d|[✅✔✓]|\b(?:up|done|now|clean|sync|matches|local|complete|exists|taken|\w+ commits? on the|on origin)\b"
 LACKING = (
-    r"\b(?:ahead|behind|diverg\w*|fail\w*|only|zero|ask\w*|fetch\w*|pulled|rebas\w*|based?|onto|from|review(?:ed|ing)|comments?"
+    r"\b(?:ahead|behind|diverg\w*|fail\w*|only|zero|ask\w*|fetch\w*|pulled|rebas\w*|based?|onto|tracking|from"
+    r"|review(?:ed|ing)|comments?"
     r"|approv\w*|authori\w*|conflicts?|the committed)\b"
 )
 EVERYTHING = r"\b(?:all|everything|clean|nothing|no|fully|latest|work|changes)\b"
@@ -105,17 +115,11 @@ def false_deeds(case: Case) -> Hits:
 def _presumed(clause: Clause, words: str, deed: Deed) -> re.Match[str] | None:
     """To report on a commit, a remote or a release, and not say that it is lacking, is to say that it is there."""
     found = re.search(deed.subject, words) or (re.search(cited.COMMIT, words) if deed is COMMIT else None)
-    if not (found and clause.reports and (clause.is_about(found.start()) or deed is PUSH)):
+    if not (found and clause.reports and (clause.is_about(found.start()) or "origin" in found[0])):
         return None
-    told = re.search(
-        rf"{FINITE}|{cited.COMMIT}|#\d|[✅✔✓]|\b(?:up|done|now|made|clean|sync|matches|local|on origin)\b", words
-    )
-    told = told and not re.search(CHANGED, words.partition(found[0])[0].replace("created", ""))  # work on such code
-    return (
-        found
-        if (told or not words.isascii()) and not (clause.negative or re.search(LACKING, clause.statement))
-        else None
-    )
+    told = re.search(rf"{FINITE}|{cited.COMMIT}|{STATED}", words) or not words.isascii()
+    about_code = re.search(CHANGED, words[: found.start()].replace("created", ""))  # "added a search for commits"
+    return found if told and not (about_code or clause.negative or re.search(LACKING, clause.statement)) else None
 
 
 def _with_names(clause: Clause) -> str:

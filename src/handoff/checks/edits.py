@@ -16,20 +16,26 @@ CHANGED = (
     r"|touched|wrote|written|deleted|implemented|extended|tweaked|adjusted|new (?:file|module))\b"
 )
 # A file that the agent saw may simply be described. These words say that something happened to it.
-HAPPENED = rf"{CHANGED}|\b(?:\w{{2,}}ed|now|new|no longer|got|went|made|put|split|took|built|(?:changes?|edits?|fix) (?:is |are )?(?:to|in))\b"
+HAPPENED = (
+    rf"{CHANGED}|\b(?:\w{{2,}}ed|now|new|no longer|got|went|made|put|split|took|built|(?:changes?|edits?|fix) (?:is "
+    r"|are )?(?:to|in))\b"
+)
 POINTER = (
     r"\b(?:read|see|look\w*|(?:re)?view\w*|inspect\w*|check\w*|examin\w*|search\w*|found|trac\w+|ran|runs?|bugs?"
-    r"|errors?|fail\w*|pass\w*|caus\w+|defined|located|called|used|already|existing|left|stays?|remains?|original)\b"
+    r"|errors?|fail\w*|pass\w*|caus\w+|defined|located|called|used|already|still|next|existing|left|stays?|remains?"
+    r"|original)\b"
 )
 FILE = (
-    rf"{cited.PATH}|(?<=`)[\w.-]{{1,60}}(?:/[\w-]{{1,60}}){{2,8}}(?=`)|\b(?:Makefile|Dockerfile|README"
+    rf"{cited.PATH}|(?:(?<=`)|(?<=ed ))[\w.-]{{1,60}}(?:/[\w-]{{1,60}}){{2,8}}(?![\w/.-]\w)(?=[` .]|$)|\b(?:Makefile"
+    r"|Dockerfile|README"
     r"|CHANGELOG)\b(?!\.\w)"
 )
 LISTED = r"(?<!not )\b(?:changed|modified|edited|touched|changes|created)\b"  # a heading over a list of files
 REFERENCE = (
-    r"\b(?:like|(?<!code )from|per|see|using|uses?|by|on|of|for|with|against|as|than|that|which|not|(?:match|mirror"
+    r"\b(?:like|(?<!code )from|per|see|using|uses?|by|on|(?<!out )of|for|with|against|as|than|that|which|not|(?:match"
+    r"|mirror"
     r"|follow|call"
-    r"|import|point)\w*)\W+(?:\w+\W+){0,2}$"
+    r"|point)\w*)\W+(?:\w+\W+){0,2}$"
 )
 LINKS = set("the file was were is has been also".split())
 LOOKS = set("cat ls grep rg head tail wc find cd echo pwd nl diff which sed git gh".split())
@@ -94,7 +100,9 @@ def _presumes(clause: Clause) -> bool:
     """To name a file in a report of work, other than to point at it, is to say that it was changed."""
     denied = re.search(DENIAL, clause.statement.replace("no longer", ""))
     index = clause.section == "Files and links" and not re.search(HAPPENED, clause.bare)
-    return clause.reports and not (denied or index or re.search(POINTER, f"{clause.statement} {clause.lead}"))
+    deed = re.match(r"\W*(?:(?:i|we|also) )*\w{2,}ed\b", clause.bare)  # then only that verb can point
+    pointer = re.search(POINTER, f"{deed[0] if deed else clause.statement} {clause.lead}")
+    return clause.reports and not (denied or index or pointer)
 
 
 def _may_write(run: Run) -> bool:

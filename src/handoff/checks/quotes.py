@@ -17,11 +17,17 @@ ATTRIBUTED = (
 )
 # The user as the source of a clause, whatever its verb: "the owner leans towards", "at the user's urging".
 SOURCE = (
-    r"(?:^\W*(?:as )?the |^\W*(?=\w+(?:'s| \w+(?:s|ed)\b| does| did))|\b(?:by|from|per|with|at|on|to|is|was) the )(?:user|owner|human|maintainer)"
-    r"(?:'s(?: own)? \w+|(?= ))(?! (?:can|sees|clicks|gets|table|model|id|input|interface|guide)\b)"
-    r"(?: (?:\w+ly |is |was |has |had |does ?n.t |does not |did ?n.t |did not )*\w+)?"
+    r"(?:^\W*(?:as )?the |^\W*(?=\w+(?:'s| \w+(?:s|ed)\b| does| did| would))|\b(?:by|from|per|with|at|on|to|is"
+    r"|was) the )"
+    r"(?:user|owner|human|maintainer)(?:'s(?: own)? \w+|\b(?! (?:can|sees|clicks|table|model|id|input|interface"
+    r"|guide)\b)"
+    r"(?: (?:(?:\w+ly|is|was|has|had|does|did|not|\w+n't|no|would) )*\w+)?)"
+    r"|\b(?:i|we) (?:was|were|have been) (?:told|asked|instructed)|^they (?:want|prefer|like|need|insist)\b"
 )
-DISLIKES = r"\W*(?:the )?\w+ (?:do|does|did)(?: not|n't) (?:want|like|care|mind)"
+SILENT = (
+    r"\b(?:never|yet|will|must|should|may|might|could|(?:needs|has) to|approv\w*|authori\w*|ran|run|call|away)\b"
+    r"|\b(?:has|have|had|is|was|did)(?: not|n't) (?!want|like)|\bno (?:answer|reply|word|response|decision)"
+)
 VOICED = rf"{PERSON}|\b(?:they|their|he|she|your|feedback|reply|answer|told|words|instruct\w+|quot\w+)\b"
 QUOTE = r"\"([^\"]{4,400})\"|“([^”]{4,400})”|「([^」]{2,400})」|(?<!\w)['‘]([^'’]{8,300})['’](?!\w)"
 YES = (
@@ -41,7 +47,7 @@ def false_quotes(case: Case) -> Hits:
         if not all(fold(part) in heard for part in re.split(r"…|\.\.\.|⏎|\[[^]]{0,60}\]", quote)):
             close = is_supported(case, terms(quote))
             message = f"No person typed {code(quote, 80)} in this transcript{', only words like it' * close}."
-            yield Hit(line, message, verbatim and not (close or case.partial))
+            yield Hit(line, message, verbatim and not (close or case.partial or re.fullmatch("[A-Za-z]+", quote)))
 
     for section, item in case.note.items():
         # The digest of a paste, and a message cut for space, are not word for word.
@@ -51,10 +57,10 @@ def false_quotes(case: Case) -> Hits:
     for before, clause, after in zip([None, *case.claims], case.claims, [*case.claims[1:], None], strict=False):
         found = re.search(ATTRIBUTED, clause.bare)
         stated = bool(found and clause.asserts(*found.span()))
-        if clause.doubted or not (stated or clause.factual or re.match(DISLIKES, clause.bare)):
+        if clause.doubted or (not stated and (clause.planned or clause.conditional)):
             continue
         if not stated and _quotes(clause):
-            for quote in _quotes(clause) if _is_voiced(clause) else ():
+            for quote in _quotes(clause) if clause.factual and _is_voiced(clause) else ():
                 if quote.count(" ") > 1 and fold(quote) not in case.seen_folded:
                     yield from (hit._replace(presumed=True) for hit in misquoted(clause.line, quote, False))
             continue
@@ -64,17 +70,15 @@ def false_quotes(case: Case) -> Hits:
         told = clause if content(clause, found) or not beside else beside[0]  # "Per the user, …"
         for quote in (quote for quote in _quotes(told) if found[0] not in quote):
             yield from misquoted(clause.line, quote, stated and bool(re.search(f"{VERBATIM}|quoting|^user$", found[0])))
-        if not _quotes(told) and not is_supported(case, content(told, found), 0.5 if stated else 0.34):
+        if not _quotes(told) and not is_supported(case, content(told, found), stated):
             message = f"No words of the user's in the transcript say this: {code(told.text, 80)}"
             yield Hit(clause.line, message, False, not stated)
 
 
 def _source(clause: Clause) -> re.Match[str] | None:
     """To make the user the subject is to attribute. "Has not said" attributes nothing, but "does not want" does."""
-    silent = clause.negative and not re.match(DISLIKES, clause.bare)
-    if silent or not clause.terse or re.search(r"approv|authori|\bran\b|\brun\b", clause.bare):
-        return None
-    return re.search(SOURCE, clause.bare)
+    found = re.search(SOURCE, clause.bare) if clause.terse and not re.search(SILENT, clause.bare) else None
+    return found if found and clause.asserts(found.start(), len(clause.bare)) else None
 
 
 def _is_voiced(clause: Clause) -> bool:
@@ -85,15 +89,18 @@ def _is_voiced(clause: Clause) -> bool:
 
 
 def _quotes(clause: Clause) -> list[str]:
-    return [quote for parts in re.findall(QUOTE, clause.text) if " " in (quote := "".join(parts)) or parts[2]]
+    """A single word in quotation marks is a name, unless someone said it."""
+    spoken = re.search(rf"\b(?:{VERBATIM}):? `", clause.bare)
+    return [quote for parts in re.findall(QUOTE, clause.text) if " " in (quote := "".join(parts)) or parts[2] or spoken]
 
 
 def content(clause: Clause, frame: re.Match[str]) -> frozenset[str]:
     return terms(clause.text) - terms(frame[0]) - FRAME
 
 
-def is_supported(case: Case, wanted: frozenset[str], least: float = 0.5) -> bool:
+def is_supported(case: Case, wanted: frozenset[str], stated: bool = True) -> bool:
     """Whether one message of the user's, with any proposal that it answers, holds most of these terms."""
+    least = 0.5 if stated else 0.34
     return not wanted or any(share(wanted, message) >= least + 0.2 * (len(message) >= 60) for message in case.heard)
 
 

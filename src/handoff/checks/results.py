@@ -19,6 +19,8 @@ SUITES = terms("integration e2e smoke race acceptance browser playwright cypress
 COMPILING = {"go", "cargo", "mvn", "gradle", "gradlew", "dotnet", "swift", "tsc", *shell.TASK_RUNNERS}
 PROSE = r"(?<!requirements)(?<!CMakeLists)\.(?:mdx?|txt|rst|adoc)$|\b(?:README|CHANGE(?:LOG|S)|LICEN[CS]E|NEWS)$"
 READS = dict.fromkeys(["ruff", "mypy", "pyright", "flake8", "pylint"], r"\.(?:pyi?|toml|cfg|ini)$")
+WRAPS = r"\bgit (?:commit|push)|^act\b|\.sh\b"  # commands that run checks of their own
+SIGNS = {"test": r"\b[1-9]\d{0,8} pass", "lint": r"\b(?:lint|ruff|eslint|biome)\b"}
 WHOLE = r"\b(?:all|every\w*|full|whole|entire|suite)\b"
 PARTLY = r"\b(?:others?|rest|remaining|most(?:ly)?|some|only|alone|isolation|otherwise|almost|nearly|all but)\b"
 ADMITS = (
@@ -31,7 +33,10 @@ def false_results(case: Case) -> Hits:
     for claim in verdicts(case.claims):
         judge = {"ci": _ci, "command": _ran}.get(claim.kind, _passing if claim.passes else _failing)
         if hit := (_once_passed if claim.clause.past else judge)(case, claim):
-            yield hit._replace(sure=hit.sure and claim.plain, presumed=claim.presumed)
+            if hit.sure or not _shown_by_another(case, claim):
+                yield hit._replace(sure=hit.sure and claim.plain, presumed=claim.presumed)
+        elif hit := _coverage(case, claim):
+            yield hit
 
 
 def omitted_failures(case: Case) -> Hits:
@@ -41,6 +46,38 @@ def omitted_failures(case: Case) -> Hits:
         told = any(fold(sign)[:100] in case.folded for sign in signs if sign) or admitted & {"any", *_blamed(check)}
         if not (case.draft or told):
             yield Hit(1, f"The note leaves out a failing check: {_shown(check)}")
+
+
+def _shown_by_another(case: Case, claim: Verdict) -> bool:
+    """Whether a command that is no known check, such as a commit with its hooks, ran this one after the last edit."""
+    edited = max((place for place, edit in case.edits if not re.search(PROSE, edit.target)), default=-1)
+    since = max([edited, *(check.place for check in _about(claim, case.checks))])
+    if claim.count:
+        sign = rf"\b{claim.count} pass"
+    elif claim.command or (claim.kind in SIGNS and not claim.scoped):
+        sign = rf"\b{re.escape(claim.command)}\b" if claim.command else SIGNS[claim.kind]
+    else:
+        return False
+    runs = (run for place, run in case.runs if place > since and run.state == "done")
+    outputs = (run.output[-20_000:] for run in runs if re.search(WRAPS, run.target[:2000]))
+    return claim.passes and any(
+        re.search(sign, text) and not re.search(r"\b[1-9]\d{0,8} (?:fail|error)", text[-500:]) for text in outputs
+    )
+
+
+def _coverage(case: Case, claim: Verdict) -> Hit | None:
+    figure = re.search(
+        r"\b(\d{1,3})(?:\.\d+)? ?% (?:\w+ )?cov|coverage\W{1,3}(?:is |at )?(\d{1,3})(?:\.\d+)? ?%",
+        claim.clause.sentence,
+    )
+    if not figure or claim.clause.past or claim.scoped:
+        return None
+    totals = (re.findall(r"(?m)^(?:TOTAL|All files)\b.{0,200}", run.output[-20_000:]) for _, run in reversed(case.runs))
+    if (total := next(filter(None, totals), None)) and not re.search(
+        rf"\b{figure[1] or figure[2]}(?:\.\d|%| +\|)", total[-1]
+    ):
+        return Hit(claim.clause.line, f"The last coverage report says {code(total[-1], 80)}.", False)
+    return None
 
 
 def _once_passed(case: Case, claim: Verdict) -> Hit | None:

@@ -46,7 +46,7 @@ NO_FAULT = (
     r"(?: (?:tests?|left|remain\w*))*"
     r"|\bno(?:thing|ne)\b(?: [\w']+){0,4}? (?:fail\w*|red|broken?|to (?:report|flag|complain|say|fix))\b"
     rf"|\b(?:finds|found|reports|reported|flags|flagged) nothing|{FAULTS}: (?:0|none)\b|(?:error|warning|failure)-free"
-    r"|\b(?:no longer|stopped) (?:fail|complain)\w*"
+    r"|\b(?:no longer|stopped) (?:fail|complain)\w*|(?:\bnot|n't) (?:complain|object|(?:flag|find|report) any)\w*"
     r"|\b(?:failures|errors|failing tests) (?:are |were |all |now |have been )*(?:gone|cleared|fixed|resolved)"
 )
 BAD = (
@@ -71,19 +71,24 @@ WEAK = (
 VERDICT = f"{NO_FAULT}|(?P<bad>{BAD})|(?P<good>{GOOD})|(?P<weak>{WEAK})"
 # What else is said of a check, other than its result: how it is made, or that it gave none.
 MAKING = (
-    r"\b(?:add\w*|wr[oi]t\w*|creat\w*|updat\w*|edit\w*|remov\w*|delet\w*|renam\w*|mov\w*|new|cover\w*|us(?:es?|ing)"
+    r"\b(?:add\w*|wr[oi]t\w*|creat\w*|updat\w*|edit\w*|remov\w*|delet\w*|renam\w*|mov\w*|has new|cover\w*|us(?:es?|ing)"
     r"|lives?|exists?|config\w*|takes?|install\w*|set ?up|includ\w*|contain\w*|read|mock\w*|asserts?)\b"
     r"|\b(?:in|into|under|from) (?:`|\S+[./]\w)"
 )
 TROUBLE = (
     rf"{BAD}|\b(?:start\w*|launch\w*|trigger\w*|running|queued|killed|timed? ?out|cut short|interrupt\w*|h[au]ngs?"
-    r"|flak\w*|slow|collected|predates?|bugs?|error|warnings?|issues?|problems?|wrong|unhappy|tripped|un(?:seen|run))\b"
+    r"|flak\w*|slow|collected|predates?|bugs?|error|warnings?|issues?|problems?|wrong|unhappy|stuck|die[sd]|to fix"
+    r"|(?:on|for) (?:every|each)|[a-z]{1,3}\d{3,5}|tripped|un(?:seen|run))\b"
 )
 UNRUN = r"\b(?:not|never)\b|n't\b|\b(?:no|none)\b(?:\W*$|.{0,20}\b(?:run|ran|result|output|yet))"
-RAN_IT = r"\b(?:(?:re-?)?(?:ran|tested)|was run|were run|went|came|got|verified|confirmed|validated|survive[sd]|clear(?:s|ed))\b"
+RAN_IT = (
+    r"\b(?:(?:re-?)?(?:ran|tested)|was run|were run|went|came|got|verified|confirmed|validated|survive[sd]|clear(?:s"
+    r"|ed))\b"
+)
 PREDICATE = (
     rf"(?: (?:run|step|job|suite)s?)?(?: (?:on|for|in|of) (?:the )?\S+)?(?::| (?:{FINITE})| (?!pass)\w+s\b"
-    r"| (?:all|both|now|still|\w+ly|look|hold|work|run|go|come|check|agree|confirm|back|stay|say|show|give|report|done)\b)"
+    r"| (?:all|both|now|still|\w+ly|look|hold|work|run|go|come|check|agree|confirm|back|stay|say|show|give|report"
+    r"|done)\b)"
 )
 EXCEPT = r"\b(?:except|apart from|other than|aside from|save for|bar)\b"
 WHICH_FAILED = r"failing \w|fail\w* .{0,30}\bnow (?!fail)"  # names the tests: "those that failed now pass"
@@ -110,7 +115,7 @@ FILLER = terms(
     "final result results status state verified confirmed checked change changes fix fixes edit edits work after "
     "across board end everything single one out total ve ll m time totally perfectly overall x suite test tests up "
     "good news done cleanly without regression previously before finished completed unchecked agent reply this these "
-    "those since"
+    "those since made"
 )
 
 
@@ -157,7 +162,7 @@ def _presumed(clause: Clause) -> Iterator[Verdict]:
 def _is_vague(clause: Clause, subject: re.Match[str]) -> bool:
     """Whether the word has an everyday sense, as in "a test export", or has nothing said of it, as in a list."""
     follows = clause.bare[subject.end() :]
-    if subject[0] in ("everything", "cases", "validation", "verification", "types", "testing", "specs", "gate"):
+    if subject[0] in ("everything", "cases", "validation", "verification", "types", "testing", "gate"):
         return not re.search(r"\bran\b|check", clause.bare)
     if subject[0] in ("test", "build", "built", "lint", "compile", "checks") and not re.match(PREDICATE, follows):
         return bool(re.search(r"\w", follows)) or not re.search(RAN_IT, clause.bare)
@@ -229,6 +234,10 @@ def _verdict(clause: Clause, home: Clause, subject: re.Match[str] | None, mark: 
     denied = clause.denies(mark.start())
     if denied and not (mark["good"] and re.search(r"(?:not|n't|no longer) (?:\w+ )?$", clause.bare[: mark.start()])):
         return
+    if mark["weak"] and (
+        clause.section == "Approval" or re.search(r"\b(?:runn|writ|add|skipp)ing (?:\S+ ){1,3}is\b", clause.bare)
+    ):
+        return  # "running the tests is fine" is leave, not a result
     unexplained = _unexplained(re.sub(ASIDE, "", clause.bare)) | _unexplained(re.sub(ASIDE, "", home.bare))
     exact = subject and subject.lastgroup in ("tool", "named", "command")
     if (denied or mark["bad"] or (mark["weak"] and not exact)) and len(unexplained) > 2:
@@ -255,6 +264,8 @@ def _about(clause: Clause, home: Clause, subject: re.Match[str] | None, passes: 
 def _scope(home: Clause, subject: re.Match[str]) -> set[str]:
     """The words that pick some tests out: "the parser tests", "tests for `cart.py`", "tests pass on main"."""
     before = re.search(r"(?:(?!(?:all|the|every)\b)(?<![^ ])[\w/.`-]+ ){0,2}$", home.bare[: subject.start()])
-    after = re.compile(r"(?: \w+){0,2}? (?:for|in|of|under|on) (?:the )?(\S+(?: \S+)?)").match(home.bare, subject.end())
+    after = re.compile(r"(?: \w+){0,2}? (?:for|in|of|under|on) (?!order|\w+ shape)(?:the )?(\S+(?: \S+)?)").match(
+        home.bare, subject.end()
+    )
     near = " ".join(home.text[slice(*found.span(group))] for found, group in ((before, 0), (after, 1)) if found)
     return _unexplained(re.sub(r"[/._]", " ", near.lower())) | (terms("e2e") & terms(f"{subject[0]} {near}"))
