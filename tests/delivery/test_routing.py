@@ -198,8 +198,8 @@ def test_a_sibling_worktree_can_list_a_note_but_is_not_handed_it(world):
 
 
 def test_folders_whose_names_collide_share_neither_notes_nor_transcripts(world):
-    for mine, twin in ("a/b-c", "a/b/c"), ("設計", "開発"):
-        mine, twin = world.make_project(mine), world.make_project(twin)
+    for names in ("a/b-c", "a/b/c"), ("設計", "開発"):
+        mine, twin = map(world.make_project, names)
         terminal = Terminal(world, mine)
         terminal.work(RULE)
         terminal.hand_off()

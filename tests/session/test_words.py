@@ -179,3 +179,15 @@ def test_any_text_comes_out_word_for_word(pieces, joint):
         assert sentence.kind == "paste" or "".join(sentence.text.split()) in "".join(text.split())
     reversed_by([sentence.text for sentence in found])
     utterances([Reply("", text), Said("", "yes"), Said("", text)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do not edit or delete those unless I ask.",
+        "Do not introduce a cache now.",
+        "is this like ours? here is their guide:\n\n# Guide\n\nAlways squash commits before merging.",
+    ],
+)
+def test_a_dangling_passing_or_quoted_order_is_no_rule(text):
+    assert "rule" not in [sentence.kind for sentence in sentences(text)]

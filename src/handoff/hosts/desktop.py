@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 
-from handoff import MARKER, files
+from handoff import HOW_TO_RECEIVE, MARKER, files
 from handoff.hosts.setup import skill_text
 
 FRONT = """---
@@ -20,9 +20,7 @@ inside it. After the block, ask only: "Is anything wrong or missing?"
 
 - The block's first line is {MARKER}. Then come the title, today's date, and this paragraph, unchanged:
 
-  How to receive this: say in one line what you picked up and how old it is; drop it if the request is about something
-  else. With no concrete request, give the goal, last decision and next step in at most five lines and ask what has
-  changed. The user's newest words outrank this note.
+  {HOW_TO_RECEIVE}
 
 - Under `## Rules`, give each of the user's standing rules and corrections word for word, as `- “their words” (user)`.
   Never paraphrase one, and add none of your own.

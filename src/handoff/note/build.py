@@ -6,7 +6,7 @@ from itertools import accumulate
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from handoff import clock
+from handoff import HOW_TO_RECEIVE, clock
 from handoff.hosts import HOSTS
 from handoff.note import carry, evidence, promoted
 from handoff.note.changes import RETIRED
@@ -15,12 +15,7 @@ from handoff.note.text import clip, code
 from handoff.session.events import Session
 from handoff.session.replies import leans_back
 
-RECEIVE = (
-    "How to receive this: say in one line what you picked up and how old it is; drop it if the request is about "
-    "something else. With no concrete request, give the goal, last decision and next step in at most five lines and "
-    'ask what has changed. "Continue" means the step under Next. The user\'s newest words outrank this note. '
-    "`handoff recall WORDS` searches past sessions."
-)
+RECEIVE = f"{HOW_TO_RECEIVE} `handoff recall WORDS` searches past sessions."
 LONGEST_GOAL, LONGEST_REQUEST = 700, 1000
 BEGAN = "The work began with this request, and may have moved on:"
 LATEST = "The user's latest request:"
@@ -157,6 +152,6 @@ def _name_the_next_step(session: Session, parent: Note, carrier: carry.Carrier, 
     latest = carrier.messages[place] if carrier.messages[place].text else spoken[place]
     whole = len(latest.text) < LONGEST_REQUEST
     shown = replace(latest, text=latest.text if whole else clip(latest.text, 300), sentences=[])
-    note.add("Next", Item(LATEST), shown, Item(waiting or evidence.ending(session, note)))
+    note.add("Next", Item(LATEST), shown, Item(waiting or evidence.ending(session)))
     if whole:
         del carrier.messages[place]

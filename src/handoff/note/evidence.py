@@ -103,15 +103,16 @@ def waiting_for(session: Session) -> str:
     return ""
 
 
-def ending(session: Session, note: Note) -> str:
+def ending(session: Session) -> str:
     """What became of the latest request, and so what to do first."""
     turn = progress.last_turn(session.events)
     stop = next((event for event in reversed(turn) if isinstance(event, Interrupted)), None)
     replies = progress.closing_replies(turn)
     if replies and not (stop and stop.at > replies[-1].at):
-        loose = any("` FAILED (" in item.text or item.text.startswith(TODO) for item in note.get("State"))
-        then = "Take up what State shows as failing or open." if loose else "Ask what comes next."
-        return f"The agent replied to it (see State), so do not run it again. {then}"
+        return (
+            "The agent replied to it, so do not run it again. If State shows a failing check or open to-dos, "
+            "take those up; otherwise ask what comes next."
+        )
     if stop and not stop.error:
         return "The user interrupted it. Ask whether to go on with it."
     cause = f" by {code(stop.error, 80)}" if stop else ""

@@ -1,9 +1,11 @@
 """Fitting a note into what a hook can deliver. What is left out is counted."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from handoff.note import carry
-from handoff.note.markdown import line_of, render
+from handoff.note.markdown import LEADS, line_of, render
 from handoff.note.model import Item, Note
 from handoff.note.text import clip, counted, fold, safe, terms, units
 
@@ -43,7 +45,9 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
         last = "Their rules", "Rules", "Next"
         others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
         fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
-        fitter.drop_items(["Said earlier", *EXPENDABLE, *others, *last], budget, keep_observed=False)
+        while (excess := fitter.excess(budget)) > 0 and fitter.drop_words(fitter.words_size() - excess):
+            pass
+        fitter.drop_items([*EXPENDABLE, *others, *last], budget, keep_observed=False)
     text = safe(fitter.text())
     return text if budget is None else text.encode("utf-16-le", "replace")[: 2 * budget].decode("utf-16-le", "ignore")
 
@@ -70,9 +74,17 @@ class _Fitter:
     def drop_covered(self) -> None:
         """Words that the writer has repeated. They stay in the stored note, since the writer's lines do not travel."""
         written = [(fold(item.text), terms(item.text)) for _, item in self.note.items() if item.by == "agent"]
+        holders: dict[str, list[str]] = {}
+        for whole, line in written:
+            for term in line:
+                holders.setdefault(term, []).append(whole)
+        lines = dict(written)
 
+        @cache
         def covered(text: str) -> bool:
-            return len(terms(text)) > 2 and any(terms(text) <= line and fold(text) in whole for whole, line in written)
+            wanted = terms(text)
+            rarest = min((holders.get(term, []) for term in wanted), key=len) if len(wanted) > 2 else []
+            return any(wanted <= lines[whole] and fold(text) in whole for whole in rarest)
 
         said = self.note.get("Said earlier")
         kept = (carry.without(item, {s.text for s in carry.sentences_of(item) if covered(s.text)}) for item in said)
@@ -119,8 +131,9 @@ class _Fitter:
                     self.lines += 1
 
     def drop_items(self, sections: list[str], budget: int, *, keep_observed: bool) -> None:
+        excess = 0  # kept up by subtraction, and measured again only when it seems to be gone
         for section in sections:
-            while (excess := self.excess(budget)) > 0:
+            while excess > 0 or (excess := self.excess(budget)) > 0:
                 kept = []
                 for item in self.note.get(section):
                     vital = item.by != "agent" and section not in EXPENDABLE[:2]
@@ -131,7 +144,9 @@ class _Fitter:
                 dropped, self.note.sections[section] = len(self.note.get(section)) - len(kept), kept
                 self.rules += dropped * (section == "Rules")
                 self.lines += dropped * (section != "Rules")
-                if not dropped:
+                if dropped and not kept:
+                    excess -= units(f"\n## {section}\n{LEADS.get(section, '')}\n")
+                if not (dropped and kept):
                     break
             else:
                 return

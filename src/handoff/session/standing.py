@@ -153,10 +153,12 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
         rest = rest[rest[:1] in (["ever"], ["just"], ["not"]) :]
         if first == "under":
             return True
-        if len(rest) < 2 or not _is_order(rest[0]) or _dangles(rest[1:3]):
+        if len(rest) < 2 or not _is_order(rest[0]) or _dangles(rest[1 : 4 if rest[1] == "or" else 3]):
             return rest[:2] in (["force", "push"], ["guess"]) and "never" in lead
         if "never" in lead:
             return True
+        if rest[-1] == "now":
+            return False
         general = bool(cues & {"general", "scope"}) or (rest[1] not in _PARTICULAR and rest[0] != "forget")
         return (general or rest[0] in _GUARDED) and not (prefaced and not general) and first != "you"
     if _dangles(words[:3]) and first not in ("in", "for"):
