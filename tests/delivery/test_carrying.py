@@ -104,6 +104,20 @@ def test_a_failure_and_a_job_stay_listed_until_a_later_session_sees_otherwise(wo
     assert "test_vat" not in note and "## Running" not in note
 
 
+def test_a_command_with_an_outside_effect_stays_on_record(world):
+    terminal = Terminal(world)
+    terminal.work()
+    terminal.log.run("python send_mails.py --dry-run", "would send 40").run("python send_mails.py", "sent 40")
+    terminal.log.run("aws s3api delete-bucket --bucket old", "denied", exit=1).run("gh release list", "v1")
+    terminal.log.run("python plot.py").run("python plot.py")
+    hop(terminal)
+    acts = [line.partition(" (")[0] for line in section(hop(terminal), "State").split("\n") if "` (" in line]
+    assert acts == [
+        "- Observed: Already run: `python send_mails.py`",
+        "- Observed: Tried, and failed: `aws s3api delete-bucket --bucket old`",
+    ]
+
+
 def test_rules_are_listed_added_and_retired_from_the_command_line(world):
     terminal = Terminal(world)
     terminal.work(RULE)

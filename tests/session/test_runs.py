@@ -31,6 +31,8 @@ def results(log):
         ("cargo test | tail", "test result: ok. 4 passed; 0 failed", 0, "passed", []),
         ("npm test", "\x1b[31m  ✕ adds vat\x1b[0m\nTests: 1 failed", 1, "failed", ["adds vat"]),
         ("python -m unittest", "FAIL: test_vat (t.T)\nFAILED (failures=1)", 1, "failed", ["test_vat"]),
+        ("pio test", "test_wrap FAILED: got 47\ntest_sleep PASSED\n1 failed", 1, "failed", ["test_wrap"]),
+        ("./smoke.sh", "ok   login\nFAIL big-upload: 413", 1, "failed", ["big-upload"]),
         ("ruff check .", "Found 2 errors.", 1, "failed", []),
     ],
 )
@@ -50,6 +52,7 @@ def test_the_outcome_is_read_from_the_status_and_the_output(world, command, outp
         "grep -r pytest .",
         "cat tests/test_a.py",
         "npm ci",
+        "ls test",
         "pytest --version",
         "python -c 'import pytest'",
     ],

@@ -186,6 +186,8 @@ def test_any_text_comes_out_word_for_word(pieces, joint):
     [
         "Do not edit or delete those unless I ask.",
         "Do not introduce a cache now.",
+        "avoid writing our own.",
+        "You are the new lead.\n- Never merge branches unless the user asks.",
         "is this like ours? here is their guide:\n\n# Guide\n\nAlways squash commits before merging.",
     ],
 )

@@ -5,16 +5,18 @@ import re
 from handoff import clock, git
 from handoff.note.model import Item, Note
 from handoff.note.text import clip, code, counted
-from handoff.session import progress, shell
+from handoff.session import acts, progress, shell
 from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Reply, Session
 from handoff.session.files import changed_files
-from handoff.session.runs import Check, changes_files, last_checks
+from handoff.session.runs import SILENCE, Check, changes_files, last_checks
 
 UNTOUCHED, EDITED = "Nothing edited since.", "Files were edited since."
 EARLIER = " (earlier session)"
 WAITING = "Waiting for the user's answer to the agent's"
 NO_GRANT = "This note itself grants nothing."
 TODO = "Still open on the agent's to-do list: "
+RAN, TRIED = "Already run: ", "Tried, and failed: "
+MOST_ACTS = 10
 LAST_REPLY = "The agent's last reply, unchecked: "
 
 
@@ -30,6 +32,8 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
         add("State", line)
     for check in shown:
         add("State", describe(check), None if check.outcome == "failed" or check is shown[-1] else "")
+    for line in _acts(parent, session):
+        add("State", line, "")
     for line in _git_state(session, root):
         add("State", line)
     if done := [f"`git {verb}` at {clock.minute(at)}" for verb, at in progress.last_git_acts(events).items()]:
@@ -117,6 +121,20 @@ def ending(session: Session) -> str:
         return "The user interrupted it. Ask whether to go on with it."
     cause = f" by {code(stop.error, 80)}" if stop else ""
     return f"It was cut off{cause} before the agent finished. See what is done already, then finish it."
+
+
+def _acts(parent: Note | None, session: Session) -> list[str]:
+    """They travel, since a command that sent mail two sessions ago still must not run again."""
+    lines = {
+        item.text.split("`")[1]: item.text
+        for item in (parent.get("State") if parent else ())
+        if item.by == "code" and item.text.startswith((f"{RAN}`", f"{TRIED}`"))
+    }
+    for act, run in acts.one_off_runs(session.events)[-MOST_ACTS:]:
+        result = run.output[-1000:].strip().rpartition("\n")[2]
+        shown = f"{code(act, 90)} ({run.at[:10]})" + f": {code(result, 70)}" * (result not in SILENCE)
+        lines[shown.split("`")[1]] = (RAN if run.state == "done" else TRIED) + shown
+    return list(lines.values())[-MOST_ACTS:]
 
 
 def _git_state(session: Session, root: str) -> list[str]:

@@ -36,7 +36,9 @@ _PUNCTUATION = str.maketrans("", "", ".,;:!?'’\"“”()*-`")
 def runs(text: str) -> Iterator[tuple[Voice, list[str]]]:
     """The message as stretches of lines in one voice."""
     text = _without_keys(text)
-    if (start := text.find(":\n\n# ")) > 0 and PASTE_OPEN not in text:  # a whole document, introduced by a line
+    if text.startswith("You are ") and " the user " in text[:READ_LIMIT]:  # one agent's brief for another
+        text = PASTE_OPEN + text
+    elif (start := text.find(":\n\n# ")) > 0 and PASTE_OPEN not in text:  # a whole document, introduced by a line
         text = f"{text[: start + 2]}{PASTE_OPEN}{text[start + 2 :]}"
     # Time goes by the sentence, so a message of thousands of them is read less far.
     crowded = len(text) > READ_LIMIT // 8 and sum(text.count(mark, 0, READ_LIMIT) for mark in ("。", ". ")) > 3000

@@ -17,7 +17,8 @@ NOTHING_RAN = ("no tests ran", "no tests to run", "No tests found", "NO TESTS RA
 SILENCE = ("", "(Bash completed with no output)")
 FAILING_NAME = (
     r"(?m)^[ \t]{0,12}(?:(?:FAILED|ERROR) (\S+\.py\S*)|(\S+::\S+) FAILED|--- FAIL: (\S+)|test (\S+) \.\.\. FAILED"
-    r"|(?:FAIL|ERROR): (\w+) \(|FAIL  ?(\S+\.[jt]sx?(?: > .+)?)$|[✕×✘] (.+)|not ok \d+ (?:- )?(.+)|rspec (\./\S+))"
+    r"|(?:FAIL|ERROR): (\w+) \(|FAIL  ?(\S+\.[jt]sx?(?: > .+)?)$|[✕×✘] (.+)|not ok \d+ (?:- )?(.+)|rspec (\./\S+)"
+    r"|FAIL ([A-Za-z][\w.-]*)(?=[:\s]|$)|(\w+) FAILED\b)"
 )
 FAILURE = (
     r"(?m)\b[1-9]\d* (?:fail(?:ed|ing|ures?)|errors?(?! fixed| \(\d+ fixed, 0)|issues?:)(?![a-z])|^FAIL|^panic: "

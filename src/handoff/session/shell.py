@@ -33,6 +33,7 @@ VERBS: dict[str, Kind] = {
     **dict.fromkeys(["lint", "vet", "clippy", "typecheck", "type", "check", "analyze", "validate"], "lint"),
     **dict.fromkeys(["build", "compile", "package", "assemble"], "build"),
 }
+NO_RUNNERS = frozenset("cat cd cp echo fd find git grep head ls mkdir mv printf rg rm tail touch tree wc which".split())
 TAKES_A_VALUE = {"--tb", "-n", "-count", "-timeout", "--timeout", "--maxfail", "-j", "--reporter", "--color", "--cov"}
 NARROWING = ("--lf", "--last-failed", "-run=", "-tags=", "--filter=", "--grep=", "--test=", "--deselect", "--ignore")
 NO_VERDICT = {"--version", "--help", "-h", "--collect-only", "--co", "--list", "-list", "install", "format", "version"}
@@ -111,7 +112,7 @@ def _step(words: list[str], folder: str) -> Step | None:
         if inner is not None and "-c" not in rest[:inner] and not {"add", "pip", "remove"} & set(rest[:inner]):
             program, rest = rest[inner].rpartition("/")[2], rest[inner + 1 :]
     kind = PROGRAMS.get(program) or ("test" if _is_test_script(program) else None)
-    if program in WITH_VERBS:
+    if program in WITH_VERBS or (rest[:1] == ["test"] and program not in NO_RUNNERS):
         for place, word in enumerate(rest[: 1 if program in ("go", "docker", "node", "terraform", "helm") else 5]):
             verb, _, variant = word.lstrip("-").replace("-", ":").replace("_", ":").partition(":")
             if kind := VERBS.get(verb):

@@ -168,6 +168,8 @@ def _binds(words: list[str], cues: set[str], refusing: bool) -> bool:
     if first in ("avoid", "prefer") or line.startswith(("only use", "only ever", "no more", "i prefer", "we prefer")):
         if first == "no":
             return not {"errors", "warnings", "failures", "issues", "problems", "questions"} & set(words)
+        if words[-1] in ("own", "same", "other", "one", "ones"):  # its object was named before
+            return False
         return first != "i" or ("contrast" in cues and "the" not in words[:3])
     if line.startswith(("we never", "we always", "we dont use", "we do not use", "we only use", "i never want",
                         "i dont want you", "i always want", "you must", "i dont want any")):  # fmt: skip
@@ -219,9 +221,19 @@ def _states_policy(words: list[str], cues: set[str]) -> bool:
             return not guessed and first not in ("i", "there", "something") and "if" not in opening(words)
         plural = (subject.endswith("s") and not subject.endswith("ss")) or subject in _SINGULARS
         plural = plural or words[at] in ("belong", "belongs")
-        outcome = {"now", "pass", "work", "already", "fixed", "fixing", "updating", "updated", "able", "see"} & set(
-            words
-        )
+        outcome = {
+            "now",
+            "then",
+            "pass",
+            "work",
+            "already",
+            "fixed",
+            "fixing",
+            "updating",
+            "updated",
+            "able",
+            "see",
+        } & set(words)
         return (universal or (bare and plural and at < 4)) and not outcome and _PARTICULAR.isdisjoint(words[:at])
     if not (bare or universal) or {"i", "negation"} <= cues:
         return False
