@@ -1,7 +1,9 @@
 import pytest
 
 from handoff.note.redact import MASK, PATTERNS, redact
-from handoff.note.text import clip
+from handoff.note.text import clip, safe
+
+RANDOM = "Zq8Lm2Xv7Rt4Kp9Wd3Hs6Yb1Nc5Jf0Ga"
 
 
 @pytest.mark.parametrize("example", [example for _, _, example in PATTERNS])
@@ -17,6 +19,7 @@ def test_every_pattern_masks_its_own_example_and_only_once(example):
         ("the db password is tr0ub4dor", "tr0ub4dor"),
         ("DB_PASSWORD=swordfish", "swordfish"),
         ('{"password": "correct horse"}', "horse"),
+        ("DB_PASSWORD=super_secret", "super"),
         ("password: swordfish", "swordfish"),
         ("login --password swordfish", "swordfish"),
         ("api_key: 9f8e7d6c5b4a39281706", "9f8e7d6c"),
@@ -47,3 +50,44 @@ def test_hashes_ids_paths_code_and_prose_are_left_alone(text):
 
 def test_a_cut_never_leaves_half_a_secret():
     assert not any("ghp_" in clip("use ghp_" + "a1B2" * 9, length) for length in range(1, 50))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Set-Cookie: connect.sid=%s; Path=/", '"auth": "%s=="', "https://a.test/c?sv=2020&sig=%s", "dckr_pat_%s",
+        "https://%s@a.test/b.git", "123456789:AA%s", "Here is my key: %s", 'token: str = "%s"', "| API_KEY | %s |",
+        "OPENAI_API_KEY_PROD=%s", "- name: DB_PASSWORD\n  value: %s", "AWS_SECRET_ACCESS_KEY=/%s", "\x1b[32mghp_%s",
+        "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB12\n\n%s\n",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: GnuPG v2\n\n%s\n=abcd\n-----END PGP PRIVATE KEY BLOCK-----",
+    ],
+)  # fmt: skip
+def test_a_key_is_masked_wherever_tools_print_it(form):
+    assert "Xv7Rt4" not in (masked := safe(form % RANDOM)) and safe(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "docker login -u me -p %s", "redis-cli -a %s", "CREATE USER a IDENTIFIED BY '%s'", "Uid=sa;Pwd=%s", "pw: %s",
+        "the password for staging is %s", "postgres://me@corp:%s@db/shop", "postgres://app:a/%s@db/shop", "密码是%s",
+        "curl -uadmin:%s localhost", "пароль: %s", "<password>%s</password>", "**Password:** %s", "DB_PASS=%s",
+        "'password' => '%s'", "define('DB_PASSWORD', '%s')", 'env["PASSWORD"] = "%s"',
+    ],
+)  # fmt: skip
+def test_a_password_is_masked_and_nothing_around_it(form):
+    assert redact(form % "tr0ub4dor") == form.replace("a/%s", "%s") % MASK
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password = form.password", "connect(password=password)", "password: SecretStr", "PRIMARY_KEY=customer_id",
+        "Never log the password: always mask it", "Use Bearer authentication.", "http://localhost:3000?email=a@b.c",
+        "docker run -u 1000:1000 shop && curl localhost", "first_pass=compile", "--- PASS: TestLogin2 (0.00s)",
+        "test_login.py::test_password: FAILED", f"the key of call toolu_{RANDOM}", "key: TestLogin2FactorAuth",
+        "key: 0cf3db51-1c73-43bb-8d05-dc02739514a5", f"public key ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{RANDOM}",
+    ],
+)  # fmt: skip
+def test_what_only_stands_near_a_telling_word_is_left_alone(text):
+    assert redact(text) == text

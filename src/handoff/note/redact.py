@@ -3,15 +3,34 @@
 import re
 
 MASK = "[redacted]"
-_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|api[_-]?key|(?:access|private|secret|account)[_-]?key|credentials?)"
+_ABROAD = ("contraseña", "пароль", "密码", "パスワード")
+_PASSWORD = rf"passw(?:or)?d|passphrase|passwort|{'|'.join(_ABROAD)}|identified by|(?<![a-z])(?:pass|pwd?)"
+_NAME = rf"(?:{_PASSWORD}|secret|token|(?:api|access|private|secret|account)[ _-]?key|credentials?|(?-i:_KEY))"
+_INITIALS = "acipst_" + "".join(word[0] for word in _ABROAD)  # of those names: tried first, for speed
+_PREFIXES = (
+    "dop_v1_", "dckr_pat_", "hvs.", "lin_api_", "ntn_", "sbp_", "sb_secret_", "GOCSPX-", "glrt-", "dp.st.", "pplx-",
+    "r8_", "ATATT3", "AGE-SECRET-KEY-", "tskey-", "glsa_", "sntrys_", "figd_", "PMAK-",
+)  # fmt: skip
+_NO_VALUES = {
+    "true", "false", "none", "null", "string", "text", "optional", "varchar", "reset", "undefined", "required",
+    "secretstr", "failed", "passed", "same-origin", "always", "never", "must", "should", "argon2", "argon2id", "sha256",
+    "sha512", "pbkdf2", "base64",
+}  # fmt: skip
+# A path, a call, an attribute, or a variable that is named for what it holds.
+_CODE = (
+    r"(?:\.?/|~/|http|os\.|process\.|self\.|[-:])|[\w.]+[(\[]|[\w/]+\.[a-z]{1,4}::"
+    r"|(?i:(?:(?:[a-z_]+\.)+[a-z_]*(?:password|secret|token|key)|(?:[a-z]+_)?password|pwd)(?:$|[,)]))"
+)
 
 # Lower-case words of which one must be in the text (compiling is the main cost), the pattern, and an example.
 # The group `secret` is masked. Every repeat is bounded or possessive, so time is linear.
+# After a group `link` it must look like a value, and after a group `near` it must look random.
 PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (
         ("private key",),
         r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
-        r"(?:[\w+/=\\:,]{16,}+|\\n|\s|[\w+/=]{1,15}(?=\s*+(?:\\n)?-----END))*+"
+        r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}+|[\w+/=\\:,]{16,}+|\\n|\s"
+        r"|[\w+/=]{1,15}(?=\s*+(?:=[\w+/]{4}\s*+|\\n)?-----END))*+"
         r"(?:-----END [A-Z ]{1,50}-----)?)",
         "-----BEGIN PRIVATE KEY-----\nTm90IGEgcmVhbCBrZXkgYXQgYWxs\n-----END PRIVATE KEY-----",
     ),
@@ -31,8 +50,18 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
         r"\b(?P<secret>A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}+|ya29\.[\w-]{20,}+|SG\.[\w-]{16,80}\.[\w-]{16,}+)",
         "AKIA" + "A1B2" * 4,
     ),
+    (
+        (":aa", *map(str.lower, _PREFIXES)),
+        rf"(?<![\w/-])(?P<secret>(?:{'|'.join(_PREFIXES).replace('.', '[.]')}|\d{{8,10}}:AA)"
+        r"(?=[\w.-]{0,40}\d)[\w.=-]{24,}+)",
+        "dop_v1_" + "a1B2" * 16,
+    ),
     (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln"),
-    (("://",), r"://[^\s/:@]{0,100}:(?P<secret>[^\s/]{1,200})@", "postgres://app:s3cr3t-word@localhost/shop"),
+    (
+        ("://",),
+        r"://(?:[^\s/:\[]{0,100}+:(?!\d{1,5}[/?#])|(?=\w{32,200}+@))(?P<secret>[^\s/]{1,200}|[\w+/=]{1,200}+)@",
+        "postgres://app:s3cr3t-word@localhost/shop",
+    ),
     (
         ("hooks.slack.com", "api/webhooks"),
         r"(?:hooks\.slack\.com/services|api/webhooks)/(?P<secret>[\w/-]{20,}+)",
@@ -41,21 +70,33 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (
         ("bearer ", "authorization"),
         r"(?i)(?:\bbearer |authorization['\"]?: ?['\"]?(?:basic|token) )"
-        r"(?P<secret>(?=[a-z]{0,40}[\d=._])[\w.~+/=-]{10,}+)",
+        r"(?P<secret>(?=[a-z.-]{0,40}[\d=_])[\w.~+/=-]{10,}+)",
         "Authorization: Bearer a1B2a1B2a1B2a1B2",
     ),
     (
-        ("curl ", "mysql", "sshpass"),
-        r"(?:(?: -u| --user) ['\"]?[\w.@-]{1,80}:|\bmysql\w{0,5} [^\n|;]{0,100}?(?<= )-p|sshpass -p ?)['\"]?"
+        ("curl ", "mysql", "sshpass", "docker login", "redis-cli"),
+        r"(?:(?: -u ?| --user )['\"]?[\w.@-]{1,80}+:(?!\d{1,5}\s)"
+        r"|\bmysql\w{0,5} [^\n|;]{0,100}?(?<= )-p|sshpass -p ?"
+        r"|(?:docker login[^\n|;&]{0,100}? -p|redis-cli[^\n|;&]{0,100}? -a) )['\"]?"
         r"(?P<secret>[^\s'\"$][^\s'\"]{2,}+)",
         "curl -u admin:s3cr3t-word localhost",
     ),
     (
-        ("secret", "token", "pass", "key", "credential", "pwd"),
-        rf"(?i)(?:{_NAME}(?:[_-]?(?:key|base|value))?|_pass|_pwd|(?-i:_KEY))\\?['\"]?"
-        r"(?P<link> {0,3}[=:：] {0,3}| is:? |は| )\\?(?P<quote>['\"`]?)"
-        r"(?P<secret>(?<=['\"])[^'\"\n]{4,200}+(?=['\"])|[!#-&(-+\--\[\]-_a-~]{4,}+)",
+        ("secret", "token", "pass", "key", "credential", "pw", "identified by", *_ABROAD),
+        rf"(?i)(?=[{_INITIALS}]){_NAME}(?:[_-]?(?:key|base|value))?(?:\\?['\"]\]?|\*\*)?"
+        r"(?P<link> {0,20}+(?::=|=>|[=:：])(?:\*\*)? {0,3}"
+        r"|(?: for [\w.-]{1,30})? is:? |[は是]| |(?<=['\"]), ?(?=['\"])|>)"
+        r"\\?(?P<quote>['\"`]?)"
+        r"(?P<secret>(?<=['\"])[^'\"\n]{4,200}+(?=['\"])|(?<=>)[^\s<]{4,200}+(?=</)"
+        r"|(?<!>)(?:[!#-&(-+\--\[\]-_a-~]|,(?=\w++(?!=))){4,}+)",
         "AWS_SECRET_ACCESS_KEY=" + "a1B2" * 10,
+    ),
+    (
+        ("secret", "token", "pass", "key", "auth", "cookie", "sig=", "signature"),
+        r"(?=[ackpstACKPST])(?i:secret|token|password|key|auth(?:orization)?|cookie|sig(?:nature)?)(?![a-z])"
+        r"(?P<near>[^\n\[]{0,30}?(?:\n {1,20}+(?:value: )?['\"]?)?)"
+        r"(?<![\w+/.-])(?P<secret>[\w+/-]{20,}+(?:=|%3D){0,2})",
+        "Cookie: id=" + "a1B2" * 6,
     ),
 )
 
@@ -73,36 +114,36 @@ def _masked(found: re.Match[str]) -> str:
     placeholder = secret.startswith(
         (MASK[:-1], "$", "<", "{", "%", "***", "YOUR_", "your_", "your-")
     ) or secret.endswith("xxxxxx")
-    if placeholder or ("link" in found.re.groupindex and not _is_value(found)):
+    groups = found.re.groupindex
+    if placeholder or ("link" in groups and not _is_value(found)) or ("near" in groups and not _is_random(secret)):
         return found[0]
     return found[0][: found.start("secret") - found.start()] + MASK + found[0][found.end("secret") - found.start() :]
+
+
+def _is_random(value: str) -> bool:
+    """Digits and both cases, in no order. Names and paths change less often, and ids say what they are."""
+    kinds = [c.isdigit() + 2 * c.isupper() for c in value[:200] if c.isalnum()]
+    changes = sum(map(int.__ne__, kinds, kinds[1:]))
+    return len(set(kinds)) == 3 and changes > 0.4 * len(kinds) and not re.match(r"[a-z]{2,}_|sha\d+-|AAAA", value)
 
 
 def _is_value(found: re.Match[str]) -> bool:
     """After a telling name: a secret, or only prose, code, a path or a count?"""
     name, link, value = found.string[found.start() : found.start("link")], found["link"], found["secret"].rstrip(".;)")
-    password = "pass" in name.lower() or "pwd" in name.lower()
-    if value.startswith(("/", "./", "~/", "http", "os.", "process.", "self.", "-", ":")) or re.match(
-        r"[\w.]+[(\[]", value
-    ):
+    if value.lower() in _NO_VALUES or re.match(_CODE, value) or value.lower().startswith("password "):
         return False
-    if value.lower() in (
-        "true",
-        "false",
-        "none",
-        "null",
-        "string",
-        "text",
-        "optional",
-        "varchar",
-        "reset",
-        "undefined",
-        "required",
-    ):
-        return False
-    assigned = "=" in link or (link.strip() == ":" and (password or bool(found["quote"])))
+    assigned = "=" in link or link == ">"
     flag = link == " " and found.string[max(0, found.start() - 2) : found.start()] == "--"
     mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value) and " " not in value
+    variable = found.string[found.start() - 1 : found.start()] == "_" and (name.isupper() or bool(found["quote"]))
+    if "," in link:  # the next argument, or only the next in a list of names
+        return mixed and len(value) >= 8
+    if name.rstrip("\\'\"]*").lower() in ("pass", "pw") and not variable:  # more often a verdict or a verb
+        return link != " " and mixed and len(value) >= 6 and not re.match(r"Test|test|.*[/.]", value)
+    if name.startswith("_KEY") and re.fullmatch(r"[a-z]+(?:[_:][a-z]+)+", value):  # of a table or a cache
+        return False
+    password = re.match(_PASSWORD, name, re.IGNORECASE)
+    assigned = assigned or (link.strip(" *") in (":", "：") and bool(password or found["quote"]))
     if password:
         return (
             assigned

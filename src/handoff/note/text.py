@@ -12,7 +12,7 @@ COMMON = frozenset(
     "always never not no don t s".split()
 )
 CONTROLS = dict.fromkeys(
-    [*range(9), 11, 12, *range(13, 32), *range(127, 160), 0x2028, 0x2029, *range(0x202A, 0x202F)], " "
+    [*range(9), 11, 12, *range(13, 32), *range(127, 160), *range(0x2028, 0x202F), *range(0xD800, 0xE000)], " "
 )
 
 
@@ -22,8 +22,10 @@ def units(text: str) -> int:
 
 
 def safe(text: str) -> str:
-    """Without secrets, and without control characters that a terminal would obey."""
-    return redact(text if text.replace("\n", "").isprintable() else text.translate(CONTROLS))
+    """Without secrets, colours, control characters that a terminal would obey, and halves of an emoji."""
+    if not text.replace("\n", "").isprintable():
+        text = (re.sub(r"\x1b\[[\d;]*+m", "", text) if "\x1b" in text else text).translate(CONTROLS)
+    return redact(text)
 
 
 def clip(text: str, length: int) -> str:
