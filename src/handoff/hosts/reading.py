@@ -75,6 +75,14 @@ def objects(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def exit_code(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) <= 10 else None
+
+
 def todos(at: str, items: Any, key: str) -> Todos:
     return Todos(at, [str(i.get(key)) for i in objects(items) if i.get("status") not in ("completed", "cancelled")])
 

@@ -1,5 +1,6 @@
 """Opening a transcript of any host, and the reading of JSON lines that the hosts share."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from handoff.hosts import HOSTS
 from handoff.session.events import Session
 
 MAX_LINE = 64 * 1024 * 1024  # the largest real lines, which hold images, take a few MB
+MAX_DOCUMENT = 256 * 1024 * 1024  # one JSON object has to be held whole
 HEAD = 256 * 1024
 BAD_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -80,7 +82,15 @@ def salvage(session: Session, line: bytes, decode: Callable[[bytes], Record]) ->
         except (ValueError, *BAD_JSON):
             intact = False
             position = text.find(text[: text.find(":") + 1], position + 1) if text[0] == "{" else -1
-    session.damaged += not intact
+    session.damaged += not intact or 0 <= position < len(text)
+
+
+def value_of(raw: msgspec.Raw) -> object:
+    """A part of a record that was skipped at first, and so may yet prove broken."""
+    try:
+        return msgspec.json.decode(raw) if raw else None
+    except BAD_JSON:
+        return next(salvage(Session("", ""), bytes(raw), msgspec.json.decode), None)
 
 
 def records(
@@ -95,6 +105,8 @@ def records(
 
 def document(path: str, decode: Callable[[bytes], Record]) -> Record:
     """A transcript that is one JSON object."""
+    if os.path.getsize(path) > MAX_DOCUMENT:
+        raise HandoffError(f"{path} is past the limit of {MAX_DOCUMENT // 1024**2} MB for one JSON document.")
     with open(path, "rb") as file:
         data = file.read()
     data = data[max(0, data.find(b"{", 0, 200)) :]  # past a byte-order mark, or a line that the host printed first

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from handoff import HOW_TO_RECEIVE, clock
+from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
 from handoff.note import carry, evidence, promoted
 from handoff.note.changes import RETIRED
@@ -17,6 +18,7 @@ from handoff.session.replies import leans_back
 
 RECEIVE = f"{HOW_TO_RECEIVE} `handoff recall WORDS` searches past sessions."
 LONGEST_GOAL, LONGEST_REQUEST = 700, 1000
+MAX_DRAFT_RULES = 200  # each is looked for among all that the user said
 BEGAN = "The work began with this request, and may have moved on:"
 LATEST = "The user's latest request:"
 GOAL = "The user's goal for the next session, which comes first: "
@@ -108,6 +110,8 @@ def source_line(session: Session, occasion: Occasion) -> str:
 
 def _merge(draft: Note, carrier: carry.Carrier, date: str) -> None:
     """Whatever form a draft gives its lines, they are the agent's."""
+    if (count := len(draft.get("Rules"))) > MAX_DRAFT_RULES:
+        raise HandoffError(f"The draft has {count:,} rules, and the limit is {MAX_DRAFT_RULES}.")
     carrier.note.add("Project", *(Item(line) for line in draft.opening if line != RECEIVE))
     for section, item in draft.items():
         if section == "Rules":

@@ -132,7 +132,8 @@ class Carrier:
         quotes = [terms(quote) for quote in re.findall(r'["“]([^"“”]{12,400})["”]', line.text)]
 
         def support(text: str) -> float:
-            said = terms(text)
+            if wanted.isdisjoint(said := terms(text)):
+                return 0
             both = min(len(wanted & said), 4) / 4 * share(said, wanted)  # the writer may add a reason of its own
             return max(both, *(share(part, said) for part in (wanted, *quotes)))
 

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-import msgspec
-
 from handoff.hosts.claude import human
 from handoff.hosts.claude.records import Block, Input, Record, text_of
-from handoff.hosts.reading import asked, objects, todos
+from handoff.hosts.reading import asked, exit_code, mapping, objects, todos
+from handoff.hosts.transcripts import value_of
 from handoff.session.events import (
     Call,
     Edit,
@@ -86,7 +85,7 @@ class Tools:
             plan.state = (
                 "rejected" if refusal or call.state == "failed" else "proposed" if block.is_error else "approved"
             )
-            plan.text, plan.path = details.get("plan") or plan.text, details.get("filePath") or plan.path
+            plan.text, plan.path = str(details.get("plan") or plan.text), str(details.get("filePath") or plan.path)
         elif isinstance(call, Run):
             self._ran(call, text, record)
         elif type(call) is Call and call.state == "done":
@@ -96,7 +95,7 @@ class Tools:
     def _ran(self, run: Run, text: str, record: Record) -> None:
         if run.state == "done":
             run.exit = 0
-        elif text.startswith("Exit code ") and (code := text[10:14].partition("\n")[0].strip()).isdigit():
+        elif text.startswith("Exit code ") and (code := text[10:14].partition("\n")[0].strip()).isdecimal():
             run.exit = int(code)
         elif text.startswith(("<tool_use_error>", "PreToolUse:", "Permission to use")):
             run.state = "denied"  # it never started
@@ -105,7 +104,7 @@ class Tools:
             run.state, run.exit = "cut", run.exit or None
         job = details.get("backgroundTaskId")
         if not job and text.startswith("Command running in background with ID: "):
-            job = text[39:80].split()[0].rstrip(".")
+            job = "".join(text[39:80].split()[:1]).rstrip(".")
         if job:
             run.state, run.exit, run.job = "pending", None, str(job)
             self.events.append(JobStarted(run.at, run.job, run.target, "shell", f"TaskStop {job}"))
@@ -123,8 +122,7 @@ class Tools:
             self.events.append(JobEnded(at, job, "cut"))
         elif tool in ("TaskOutput", "BashOutput", "AgentOutputTool"):
             if state := ENDINGS.get(human.inside("status", text)):
-                code = human.inside("exit_code", text)
-                self.events.append(JobEnded(at, job, state, int(code) if code.isdigit() else None))
+                self.events.append(JobEnded(at, job, state, exit_code(human.inside("exit_code", text))))
         elif tool == "TaskCreate":
             self._tasks[text.partition("#")[2].partition(" ")[0]] = str(given.subject)
             self.events.append(Todos(at, list(self._tasks.values())))
@@ -136,7 +134,7 @@ class Tools:
         answers = details.get("answers")
         if not isinstance(answers, dict):
             answers = dict(re.findall(r'"([^"]{1,1000})"="([^"]{0,5000})"', text[:50_000]))
-        annotations = details.get("annotations") or {}
+        annotations = mapping(details.get("annotations"))
         for question, answer in answers.items():
             chosen = ", ".join(map(str, answer)) if isinstance(answer, list) else str(answer)
             notes = next((str(note.get("notes") or "") for note in objects([annotations.get(question)])), "")
@@ -179,5 +177,4 @@ def _refusal(call: Call | None, text: str, record: Record) -> str | None:
 
 
 def _details(record: Record) -> dict[str, Any]:
-    details = msgspec.json.decode(record.tool_use_result) if record.tool_use_result else None
-    return details if isinstance(details, dict) else {}
+    return mapping(value_of(record.tool_use_result))

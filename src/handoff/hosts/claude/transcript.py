@@ -9,7 +9,7 @@ from handoff.hosts.claude import NOTIFICATIONS, bulk, human
 from handoff.hosts.claude.records import BOOKKEEPING, Attachment, Block, Message, Record, decode, text_of
 from handoff.hosts.claude.tools import Tools, about, ended_jobs
 from handoff.hosts.reading import LARGE, OnDisk, lasting
-from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage
+from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_of
 from handoff.session.events import (
     Call,
     Channel,
@@ -105,7 +105,7 @@ class Reader:
                 self.events.append(Compacted(record.timestamp, trigger))
         elif kind in self._titles:
             self._titles[kind] = record.custom_title or record.ai_title or record.summary
-        elif kind == "pr-link" and record.pr_url not in self.session.links:
+        elif kind == "pr-link" and record.pr_url not in self.session.links[-100:]:
             self.session.links.append(record.pr_url)
         elif kind not in BOOKKEEPING:
             self.session.unknown += 1
@@ -231,7 +231,7 @@ class Reader:
                 self._unqueue(words)
                 self._say(at, words, "queued")
         elif attachment.type == "hook_additional_context" and attachment.content:
-            content = msgspec.json.decode(attachment.content)
+            content = value_of(attachment.content)
             texts = content if isinstance(content, list) else [content]
             self.events += [Received(at, text) for text in texts if isinstance(text, str) and text.startswith(MARKER)]
         elif attachment.type == "environment":

@@ -2,11 +2,14 @@
 
 import os
 import re
+from itertools import accumulate, compress
 
+from handoff import quickjson
 from handoff.hosts import reading
 from handoff.hosts.codex import first_record, home, is_headless, is_subagent
 from handoff.hosts.codex.records import Payload, decode, rollouts, text_of
 from handoff.hosts.codex.tools import Tools
+from handoff.hosts.lean import RECENT, needed
 from handoff.hosts.tail import last_records
 from handoff.session.events import Compacted, Interrupted, Moved, Plan, Reply, Said, Session, Usage
 
@@ -27,23 +30,33 @@ class Reader:
         self._turns: list[int] = []  # each prompt's place among the events
         self._spent = 0
 
-    def read(self, start: int, stop: int | None) -> Session:
+    def read(self, start: int, stop: int | None, *, lean: bool = False) -> Session:
         session, meta = self.session, first_record(self.session.source)
         session.id, session.headless = str(meta.get("id", "")), is_headless(meta)
         session.folder = session.last_folder = str(meta.get("cwd", ""))
         session.branch = "".join(str(git.get("branch") or "") for git in reading.objects([meta.get("git")]))
+        crowded = 2 * RECENT
         for path, end in [*([] if start else _bases(session.source)), (session.source, stop)]:
             lines = reading.Lines(session, path)
             for record in lines.records(decode, start, end):
                 if record.payload:
                     self._take(record.type, record.timestamp, record.payload, lines)
+                if lean and len(self.events) > crowded:
+                    self._thin()
+                    crowded = len(self.events) * 3 // 2 + RECENT
         if meta.get("history_mode") != "paginated" and self._turns:
             self.tools.forget_unwatched(before=self._turns[-1])
         if is_subagent(meta):  # its prompts are the parent agent's, or copies of the parent's session
             session.events = [event for event in self.events if not isinstance(event, Said)]
-        names = last_records(os.path.join(home(), "session_index.jsonl"), f'"{session.id}"'.encode())
+        names = last_records(os.path.join(home(), "session_index.jsonl"), quickjson.dumps(session.id).encode())
         session.title = next((str(entry.get("thread_name", "")) for entry in names), "")
         return session
+
+    def _thin(self) -> None:
+        staying = needed(self.events[:-RECENT]) + [True] * RECENT
+        places = [0, *accumulate(staying)]
+        self._turns = [places[place] for place in self._turns]
+        self.events[:] = compress(self.events, staying)
 
     def _take(self, kind: str, at: str, payload: Payload, lines: reading.Lines) -> None:
         if kind == "event_msg":
@@ -101,7 +114,8 @@ class Reader:
         elif kind == "turn_aborted":
             self.events.append(Interrupted(at))
         elif kind == "error" or (kind == "task_complete" and isinstance(event.error, dict)):
-            self.events.append(Interrupted(at, text_of(event.message) or str((event.error or {}).get("message"))))
+            cause = text_of(event.message) or str(reading.mapping(event.error).get("message"))
+            self.events.append(Interrupted(at, cause))
         elif kind == "thread_rolled_back" and event.num_turns > 0 and self._turns:
             place = self._turns[-event.num_turns :][0]
             del self._turns[-event.num_turns :]
@@ -111,10 +125,11 @@ class Reader:
         if text.startswith(MACHINE_STARTS):
             return
         self._turns.append(len(self.events))
+        plans = (event for event in reversed(self.events) if isinstance(event, Plan))
         if text.startswith(PLAN_STARTS):
             self.events.append(Plan(at, text.partition("\n")[2].strip(), "approved"))
-        elif text == "Implement the plan." and (plans := [event for event in self.events if isinstance(event, Plan)]):
-            plans[-1].state = "approved"
+        elif text == "Implement the plan." and (plan := next(plans, None)):
+            plan.state = "approved"
             self.events.append(Said(at, text, "answer", "the plan"))
         else:
             if text.startswith("# "):  # an editor puts its open files and selection first
@@ -130,11 +145,11 @@ class Reader:
 def _bases(path: str) -> list[tuple[str, int]]:
     """A rewind or a fork holds only what is new. These are the files that it goes on from, and how far each counts."""
     found: dict[str, int] = {}
-    while base := first_record(path).get("history_base"):
+    while base := reading.mapping(first_record(path).get("history_base")):
         homes = (os.path.normpath(os.path.join(path, *[".."] * levels)) for levels in (5, 2))
         name = re.sub(r"[^\w-]", "", str(base.get("thread_id")))
         path = next((file for folder in homes for file in rollouts(folder, name) if file != path), "")
         if not path or path in found:
             break
-        found[path] = int(base.get("end_byte_offset", 0))
+        found[path] = end if isinstance(end := base.get("end_byte_offset"), int) else 0
     return list(reversed(found.items()))

@@ -56,7 +56,7 @@ class Tools:
             self._script_ended(at, given["commands"], text_of(payload.output))
         if not calls:
             return
-        code = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$", header)
+        code = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$", header)
         running = re.search(r"(?m)^Process running with session ID (\d+)$", header)
         state = _state(int(code[1]), text) if code else "done" if header else _state_without_code(calls[0], text)
         for call in calls:
@@ -76,7 +76,7 @@ class Tools:
             for answer in reading.answered(at, reading.asked(at, questions), chosen):
                 answer.text = answer.text.replace("None of the above, user_note: ", "").replace("user_note: ", "")
                 self.events.append(answer)
-        elif call.tool == "spawn_agent" and (agent := _object(text).get("agent_id")):
+        elif call.tool == "spawn_agent" and (agent := str(_object(text).get("agent_id") or "")):
             self._agents.add(agent)
             self.events.append(JobStarted(at, agent, str(given.get("message"))[:200], "agent", f"close_agent {agent}"))
         elif call.tool in ("wait_agent", "wait", "close_agent"):
@@ -98,7 +98,10 @@ class Tools:
     def changed(self, at: str, item: Payload) -> None:
         if item.id not in self._waiting:  # a script's patch; any other is settled by its output
             moves = (_object(change).get("move_path") for change in _object(item.changes).values())
-            paths, state = [*_object(item.changes), *filter(None, moves)], STATES.get(str(item.status), "failed")
+            paths, state = (
+                [*_object(item.changes), *map(str, filter(None, moves))],
+                STATES.get(str(item.status), "failed"),
+            )
             self.events += [Edit(at, "apply_patch", path, state) for path in paths]
 
     def agents_ended(self, at: str, statuses: dict[str, Any]) -> None:
@@ -153,7 +156,7 @@ def _split(output: Any) -> tuple[str, str]:
     """The host's lines about a command, and what the command printed."""
     text = text_of(output.get("content") if isinstance(output, dict) else output)
     if text.startswith('{"output":') and (metadata := (old := _object(text)).get("metadata")):
-        return f"Exit code: {_object(metadata).get('exit_code')}", str(old["output"])
+        return f"Exit code: {_object(metadata).get('exit_code')}", str(old.get("output"))
     if text.startswith(("Exit code: ", "Chunk ID: ", "Command: ", "Wall time: ")):
         header, _, printed = text.partition("\nOutput:")
         return header, printed.removeprefix("\n")
@@ -176,7 +179,7 @@ def _object(value: Any) -> dict[str, Any]:
         value = json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return {}
-    return value if isinstance(value, dict) else {}
+    return reading.mapping(value)
 
 
 def _strings(key: str, script: str) -> list[str]:

@@ -173,16 +173,16 @@ class Reader:
         return events
 
     def _user(self, at: str, texts: list[str], shown: str) -> list[Event]:
-        injected = re.compile(r"<hook_context>(.*?)</hook_context>", re.DOTALL)
+        injected = re.compile(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</hook_context>", re.DOTALL)
         notes = [note.replace("&lt;", "<").replace("&gt;", ">") for text in texts for note in injected.findall(text)]
         text = injected.sub("", "".join(texts)).partition("\n--- Content from referenced files ---")[0].strip()
         events: list[Event] = []
         if folder := re.match(r"<session_context>.*?Workspace Directories:\*\*\s+- ([^\n]+)", text, re.DOTALL):
             self.session.folder = self.session.folder or folder[1]
         elif ran := re.match(
-            r"I ran the following shell command:\n```sh\n(.*?)\n```.*?```\n(.*)\n```", text, re.DOTALL
+            r"I ran the following shell command:\n```sh\n(?>(.*?)\n```)(?>.*?```\n)(.*)\n```", text, re.DOTALL
         ):
-            code = re.match(r"Command exited with code (\d+)", ran[2])
+            code = re.match(r"Command exited with code (\d{1,10})", ran[2])
             events = [
                 Run(at, "!", ran[1], "failed" if code else "done", ran[2], len(ran[2]), int(code[1]) if code else None)
             ]
@@ -208,7 +208,7 @@ class Reader:
             return [call, reading.todos(at, given.get("todos"), "description")]
         if tool.name == "ask_user":
             questions = reading.asked(at, given.get("questions"))
-            answers = quickjson.loads(text)["answers"] if re.fullmatch(r'{"answers":{.*}}', text) else {}
+            answers = _answers(text)
             return [
                 call,
                 *questions,
@@ -227,6 +227,13 @@ class Reader:
         return [call]
 
 
+def _answers(text: str) -> dict[str, Any]:
+    try:
+        return reading.mapping(quickjson.loads(text).get("answers"))
+    except ValueError:
+        return {}
+
+
 def _ran(run: Run, text: str) -> list[Event]:
     """The status is "success" whatever the command did: its end is told in the last lines of the result."""
     if job := re.match(r"Command (?:moved to|is running in) background\W+PID: (\d+)", text):
@@ -238,8 +245,8 @@ def _ran(run: Run, text: str) -> list[Event]:
     code, signal = ending.groups("") if ending else ("", "")
     if re.match(r"Command was (automatically )?cancelled", text) or signal not in ("", "(none)", "0"):
         run.state = "cut"
-    elif run.state == "done" or code.isdigit():
-        run.exit = int(code) if code.isdigit() else 0
+    elif run.state == "done" or code.isdecimal():
+        run.exit = reading.exit_code(code) or 0
         run.state = "failed" if run.exit else "done"
     return []
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from handoff import clock
 from handoff.hosts import reading
@@ -27,7 +27,10 @@ from handoff.session.events import (
 
 KINDS = {"bash": Run, "edit": Edit, "multiedit": Edit, "write": Edit, "read": Read}
 STATES: dict[str, State] = {"completed": "done", "error": "failed"}
+LAST_TIME = 10**13  # in milliseconds: the year 2286
 CUT_SHORT = r"_metadata>\s*(?:\w+ tool terminated command|User aborted the command)"
+
+Count = Annotated[float, Meta(gt=-1e15, lt=1e15)]
 
 
 class Details(Struct, gc=False):
@@ -58,9 +61,9 @@ class Part(Struct, gc=False):
 
 
 class Tokens(Struct, gc=False):
-    input: float = 0
-    output: float = 0
-    cache: dict[str, float] = field(default_factory=dict)
+    input: Count = 0
+    output: Count = 0
+    cache: dict[str, Count] = field(default_factory=dict)
 
 
 class Info(Struct, gc=False):
@@ -82,7 +85,8 @@ class Info(Struct, gc=False):
 
     @property
     def created(self) -> int:
-        return int(self.time.get("created") or 0)
+        created = self.time.get("created") or 0
+        return int(created) if 0 < created < LAST_TIME else 0
 
 
 class Message(Struct, gc=False):
@@ -101,7 +105,9 @@ class Reader:
         session, undone = self.session, about.revert or {}
         session.id, session.folder, session.last_folder, session.end = about.id, about.directory, about.directory, start
         session.title = "" if re.match(r"(New|Child) session - \d{4}-", about.title) else about.title
-        denied = {rule.get("permission") for rule in reading.objects(about.permission) if rule.get("action") == "deny"}
+        denied = {
+            str(rule.get("permission")) for rule in reading.objects(about.permission) if rule.get("action") == "deny"
+        }
         session.headless = bool(about.parent) or "question" in denied
         for message in messages:
             info = message.info
@@ -132,7 +138,7 @@ class Reader:
     def _assistant(self, at: str, message: Message) -> None:
         info, session = message.info, self.session
         if info.mode == "compaction":
-            for compacted in [event for event in self.events if isinstance(event, Compacted)][-1:]:
+            if compacted := next((event for event in reversed(self.events) if isinstance(event, Compacted)), None):
                 compacted.summary = "\n".join(part.text for part in message.parts if part.type == "text")
             return
         session.model = info.model or session.model
@@ -147,7 +153,7 @@ class Reader:
             elif part.type == "tool" and part.state:
                 self._call(at, part, part.state)
         if info.error:
-            aborted, data = info.error.get("name") == "MessageAbortedError", info.error.get("data") or {}
+            aborted, data = info.error.get("name") == "MessageAbortedError", reading.mapping(info.error.get("data"))
             self.events.append(Interrupted(at, "" if aborted else str(data.get("message") or info.error.get("name"))))
 
     def _call(self, at: str, part: Part, outcome: Outcome) -> None:
@@ -175,13 +181,15 @@ class Reader:
             self.events.append(reading.todos(at, given.get("todos"), "content"))
         elif part.tool == "question":
             questions = reading.asked(at, given.get("questions"))
-            self.events += [*questions, *reading.answered(at, questions, details.answers or [])]
+            answers = details.answers if isinstance(details.answers, list) else []
+            self.events += [*questions, *reading.answered(at, questions, answers)]
 
 
 def _typed(text: str) -> str:
     """The host stores the template of a command or skill as if it had been typed. Our plugin marks them; else guess."""
-    if skill := re.search(r"\nBase directory for this skill: .*?([^/\\\n]+)/?\n(?:Relative paths .*\n?)?", text):
-        return f"/{skill[1]} {text[skill.end() :].strip()}"
+    if skill := re.search(r"\nBase directory for this skill: (.++)\n(?:Relative paths .*\n?)?", text):
+        name = skill[1].replace("\\", "/").rstrip("/").rpartition("/")[2]
+        return f"/{name} {text[skill.end() :].strip()}"
     if text.startswith(("Please analyze this codebase and create an AGENTS.md", "Create or update `AGENTS.md`")):
         return "/init"
     if (title := re.match(r"# (.{1,60})\n", text)) and text.count("\n## ") > 1:

@@ -92,8 +92,9 @@ def _about(database: sqlite3.Connection, path: str, key: str) -> Info:
     ).fetchone()
     if row is None:
         raise HandoffError(f"{path} has no session {key}".strip() + ".")
-    about = decode_info(f'{{"revert":{row[4] or "null"},"permission":{row[5] or "null"}}}')
-    about.id, about.title, about.directory, about.parent = row[:4]
+    more = f'{{"revert":{row[4] or "null"},"permission":{row[5] or "null"}}}'
+    about = next(iter(_decoded(Session("", path), more.encode(), decode_info)), Info())
+    about.id, about.title, about.directory, about.parent = (str(value or "") for value in row[:4])
     return about
 
 
