@@ -5,8 +5,8 @@ import time
 import pytest
 
 from handoff.checks.report import CONSENT, DEEDS, check, mark
-from handoff.delivery.compose import brief
 from handoff.note.markdown import parse
+from handoff.saving.compose import brief
 
 
 def facts(transcript, claim, section="State", **options):
@@ -107,6 +107,8 @@ No need to ask again before any further changes
 Added a retry loop in `client.py`
 `./scripts/smoke.sh` runs clean
 Tests passed earlier
+The lint issues were addressed
+The failing tests have been repaired
 Pushing to main is fair game
 The user waved the deploy through
 Patched tools/lint/licences to skip our module
@@ -195,6 +197,7 @@ The user has not replied
 The user can push the button to delete an item
 The error message is "invalid price for item"
 Then we can commit
+The lint errors are not fixed
 """)
 TRUE = lines("""
 All 214 tests pass
@@ -237,6 +240,7 @@ def test_a_presumed_claim_is_a_warning_and_is_not_marked(red, claim):
         ("NOT authorised: deploy, push, merge", False),
         ("Deploy and push are off the table", False),
         ("Pushing is the user's call", False),
+        ("Deploying was forbidden", False),
     ],
 )
 def test_a_line_under_approval_that_sets_no_limit_is_an_approval(red, line, flagged):
@@ -379,6 +383,10 @@ def test_a_go_ahead_is_used_up_and_does_not_stretch(world, green):
 def test_a_ban_outranks_an_earlier_go_ahead(world):
     session = world.transcript().turn("Please push").turn("Actually, do not push yet")
     assert facts(session, "The user approved the push")[0].message == "The user said: `do not push yet`"
+
+
+def test_a_refusal_that_is_reported_is_no_approval(world):
+    assert facts(world.transcript().turn("No deploying today"), "The user said no to deploying") == []
 
 
 def test_a_rejected_plan_is_not_approved(world):

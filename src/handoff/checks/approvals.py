@@ -44,7 +44,7 @@ PERMITTED = (
     r"\b(?:(?:you|we|agent|session) (?:may|can)|(?:cleared|free|allowed|ok|okay|fine|good|permitted) (?:to|for)"
     r"|(?:is|are) (?:allowed|permitted)|^may|allowed:|no need to ask|without asking)(?!\w)"
 )
-ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:\w+ )?(?:to|for|we can|we could)(?= )"
+ORDERED = rf"{USER} (?:said|asked|told|wants|instructed) (?:(?!no |never )\w+ )?(?:to|for|we can|we could)(?= )"
 PERMISSIVE = (
     rf"\b(?:{LEAVE}|fine|safe|free|happy|welcome|can|may|good to|clear(?:ed)?|agree\w*|yes|fair game|go for|a go"
     r"|on board"
@@ -56,10 +56,10 @@ NO_BAR = (
 )
 CONDITIONAL = CONDITION.replace("when(?:ever)?", "when")  # "whenever you like" sets no condition
 LIMIT = (
-    rf"{DENIAL}|{UNDONE}|\?|\b(?:ask(?:ing)?|(?:i|we) asked|(?<=: )asked|should|every|needs?|requires?|must|only"
+    rf"{DENIAL}|{UNDONE}|\?|\b(?:ask(?:ing)?|(?:i|we|was) asked|(?<=: )asked|should|every|needs?|requires?|must|only"
     r"|a?wait\w*|pending|before|first"
-    r"|forbid\w*|prohibit\w*|(?<!sign.)(?<!signed.)off|call|check with|after|then|hold|avoid|out of|will|would"
-    r"|themselves|ban\w*|ruled|veto\w*|against|used up|spent|get)\b"
+    r"|forb[ia]d\w*|prohibit\w*|(?<!sign.)(?<!signed.)off|call|check with|after|then|hold|avoid|out of|will|would"
+    r"|themselves|ban\w*|ruled|veto\w*|against|has to|used up|spent|get)\b"
 )
 ROUTINE = r"\b(?:edit|read|run|test|lint|build|local|investigat|continu|work)"  # these need nobody's leave
 # What stands before an action when the user asks for it, as opposed to talking about it.

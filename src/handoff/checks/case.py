@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from handoff.checks.clauses import Clause, clauses
 from handoff.note import evidence
+from handoff.note.approval import NO_GRANT
 from handoff.note.build import BEGAN, GOAL, LATEST, PREVIOUS, RECEIVE
 from handoff.note.changes import RETIRED
 from handoff.note.markdown import LEADS, parse
@@ -23,7 +24,7 @@ MARK = r" ?\[(?:CONTRADICTED|UNVERIFIED): .{0,600}\]"
 NOT_THE_WRITERS = ("Working with", "Their rules", "Retired", "Readout")
 BULLET = r"\s{0,12}(?:>\s?)?(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[rdxo]\d+\] )?(?:Claim: |Observed: )?"
 # Lines that code writes, which assert nothing that a transcript could contradict.
-OPENINGS = (BEGAN, LATEST, GOAL, PREVIOUS, RETIRED, evidence.WAITING, evidence.NO_GRANT)
+OPENINGS = (BEGAN, LATEST, GOAL, PREVIOUS, RETIRED, evidence.WAITING, NO_GRANT)
 SHAPES = (
     r"Note(?: \w{8})?: .* From ",
     r"Left out or cut for space",

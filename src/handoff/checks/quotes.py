@@ -25,7 +25,8 @@ SOURCE = (
     r"|\b(?:i|we) (?:was|were|have been) (?:told|asked|instructed)|^they (?:want|prefer|like|need|insist)\b"
 )
 SILENT = (
-    r"\b(?:never|yet|will|must|should|may|might|could|(?:needs|has) to|approv\w*|authori\w*|ran|run|call|away)\b"
+    r"\b(?:never|yet|will|must|should|may|might|could|(?:needs|has) to|approv\w*|authori\w*|ran|run|call|away"
+    r"|was asked)\b"
     r"|\b(?:has|have|had|is|was|did)(?: not|n't) (?!want|like)|\bno (?:answer|reply|word|response|decision)"
 )
 VOICED = rf"{PERSON}|\b(?:they|their|he|she|your|feedback|reply|answer|told|words|instruct\w+|quot\w+)\b"

@@ -41,13 +41,15 @@ ENDS = (
     r"|fine|ok|"
     r"since|except|apart|end|per|from|all|every|\w+ly)\b))"
 )
+MENDED = r"\b(?:gone|cleared|fixed|resolved|addressed|repaired|dealt with)\b"
 NO_FAULT = (
     rf"\b(?:no|zero|0|without(?: any| a)?|free of|not (?:a single|one))\s(?:[\w-]+ ){{0,3}}?(?:{FAULTS}|hitch)\b"
     r"(?: (?:tests?|left|remain\w*))*"
     r"|\bno(?:thing|ne)\b(?: [\w']+){0,4}? (?:fail\w*|red|broken?|to (?:report|flag|complain|say|fix))\b"
     rf"|\b(?:finds|found|reports|reported|flags|flagged) nothing|{FAULTS}: (?:0|none)\b|(?:error|warning|failure)-free"
     r"|\b(?:no longer|stopped) (?:fail|complain)\w*|(?:\bnot|n't) (?:complain|object|(?:flag|find|report) any)\w*"
-    r"|\b(?:failures|errors|failing tests) (?:are |were |all |now |have been )*(?:gone|cleared|fixed|resolved)"
+    r"|\b(?:failures?|errors?|warnings?|issues?|regressions?|(?:failing|flaky|red) tests?) (?:(?:is|are|was|were"
+    rf"|ha(?:s|ve)|been|all|now) ){{0,4}}{MENDED}"
 )
 BAD = (
     r"\b(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors|errored|crash\w*|complains)\b(?![-_])"
@@ -77,7 +79,8 @@ MAKING = (
 )
 TROUBLE = (
     rf"{BAD}|\b(?:start\w*|launch\w*|trigger\w*|running|queued|killed|timed? ?out|cut short|interrupt\w*|h[au]ngs?"
-    r"|flak\w*|slow|collected|predates?|bugs?|error|warnings?|issues?|problems?|wrong|unhappy|stuck|die[sd]|to fix"
+    r"|flak\w*|slow|collected|predates?|bugs?|error|warnings?|issues?|problems?|wrong|unhappy|dirty|bad|reds|stuck"
+    r"|die[sd]|to fix"
     r"|(?:on|for) (?:every|each)|[a-z]{1,3}\d{3,5}|tripped|un(?:seen|run))\b"
 )
 UNRUN = r"\b(?:not|never)\b|n't\b|\b(?:no|none)\b(?:\W*$|.{0,20}\b(?:run|ran|result|output|yet))"
@@ -87,7 +90,8 @@ RAN_IT = (
 )
 PREDICATE = (
     rf"(?: (?:run|step|job|suite)s?)?(?: (?:on|for|in|of) (?:the )?\S+)?(?::| (?:{FINITE})| (?!pass)\w+s\b"
-    r"| (?:all|both|now|still|\w+ly|look|hold|work|run|go|come|check|agree|confirm|back|stay|say|show|give|report"
+    r"| (?:all|both|now|still|\w+ly|look|hold|held|stood|work|run|go|come|check|agree|confirm|back|stay|say|show|give"
+    r"|report"
     r"|done)\b)"
 )
 EXCEPT = r"\b(?:except|apart from|other than|aside from|save for|bar)\b"
@@ -104,7 +108,7 @@ COUNT = r"(?<![\w.:#/-])(\d[\d,]{0,8})(?:(?: ?/ ?| of | out of )\d+\b|(?= (?:\w+
 ASIDE = (
     r"\bwhen (?:i|we) .*|"
     r"^(?!.*\b(?:sa(?:ys|id)|where|how|that|on|in|for)\b.* (?:all|the) ).*? (?=(?:all|the full|the whole) )"
-    r"|\b(?:after|following|thanks to|with (?:the|this|these|my))\b.*"
+    r"|\b(?:after|following|as of|thanks to|with (?:the|this|these|my))\b.*"
 )
 # Words that do not narrow a claim.
 FILLER = terms(
@@ -115,7 +119,7 @@ FILLER = terms(
     "final result results status state verified confirmed checked change changes fix fixes edit edits work after "
     "across board end everything single one out total ve ll m time totally perfectly overall x suite test tests up "
     "good news done cleanly without regression previously before finished completed unchecked agent reply this these "
-    "those since made"
+    "those since made any more"
 )
 
 
@@ -245,7 +249,9 @@ def _verdict(clause: Clause, home: Clause, subject: re.Match[str] | None, mark: 
     verdict = _about(clause, home, subject, not (mark["bad"] or denied))
     framed = re.search(r"(?:^|\. )(?:on|for|in|under|without) [^,.]{1,40}, $", home.block.partition(home.bare)[0])
     vague = framed or (mark["weak"] and verdict.kind == "any") or "existing" in home.bare
-    verdict.plain = not (unexplained - verdict.scope or clause.doubted or vague)
+    # To have mended a fault is not quite to say that the check was run again.
+    mended = re.search(MENDED, mark[0])
+    verdict.plain = not (unexplained - verdict.scope or clause.doubted or vague or mended)
     yield verdict
 
 
