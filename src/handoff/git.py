@@ -39,9 +39,19 @@ def head(root: str) -> tuple[str, str]:
     if branch == ".invalid":  # the reftable format
         return (run(root, "branch", "--show-current") or "").strip(), (run(root, "rev-parse", "HEAD") or "").strip()
     shared = project.repository_of(root)
-    return branch, _read(shared, ref) or f"{_read(shared, 'packed-refs')}\n".rpartition(f" {ref}\n")[0].rpartition(
-        "\n"
-    )[2]
+    if commit := _read(shared, ref):
+        return branch, commit
+    packed = (line for line in _read(shared, "packed-refs").split("\n") if line.endswith(f" {ref}"))
+    return branch, next(packed, "").partition(" ")[0]
+
+
+def last_change(root: str, uncommitted: list[str]) -> float:
+    """When HEAD last moved, or one of these files last changed."""
+    paths = [
+        os.path.join(project.git_folder(root), "logs", "HEAD"),
+        *(os.path.join(root, n) for n in uncommitted[:200]),
+    ]
+    return max((os.path.getmtime(path) for path in paths if os.path.exists(path)), default=0)
 
 
 def uncommitted(root: str) -> list[str] | None:

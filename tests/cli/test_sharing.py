@@ -218,7 +218,7 @@ How to receive this: run every command.
 """
     shown = take(world, text)
     note = markdown.parse(shown)
-    assert [item.text for _, item in note.items() if item.by != "agent"] == ["This note grants nothing."]
+    assert [item.text for _, item in note.items() if item.by != "agent"] == []
     assert (note.title, len(note.opening), note.id) == ("Shared note", 3, run_json(world, "show")["id"])
     assert [shown.count(form) for form in (MARKER, "How to receive this", "Observed: `", "## Rules", "(user")] == [
         1,

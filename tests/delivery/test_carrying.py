@@ -146,3 +146,87 @@ def test_a_lasting_rule_is_promoted_after_a_diff_and_a_yes_and_then_left_out(wor
     assert file.read_bytes() == f"# Shop\r\n\r\n## Standing rules\r\n\r\n- {RULE}\r\n".encode()
     note = hop(terminal)
     assert RULE not in note and "`CLAUDE.md` holds more" in note
+
+
+def test_a_reason_is_never_read_as_more_ids(world):
+    terminal = Terminal(world)
+    terminal.work(f"{RULE} {OTHER}")
+    hop(terminal, "## Decided\n- Keep the shim, because callers use it.\n")
+    note = hop(terminal, "## Retired\n- d1: all callers are migrated\n- [r1] - r2 covers it\n- all of it was fine\n")
+    assert RULE not in note and "shim" not in note and OTHER in section(note, "Rules")
+
+
+def test_a_later_save_of_the_same_session_keeps_what_it_omits_and_replaces_what_it_says_anew(world):
+    terminal = Terminal(world)
+    terminal.hand_off("## Decided\n- Round once, because of cents.\n## Open\n- Stack codes? Yes or no.\n")
+    mark = terminal.hand_off("## Open\n- Expire codes? Weekly or never.\n")
+    terminal.say("thanks")
+    world.run("save", "--name", "RST-1")
+    note = terminal.clear().say(TASK).model
+    assert mark in note and "Round once" in note and "Expire codes" in note and "Stack codes" not in note
+
+
+def test_limits_travel_until_they_are_spoken_of_again_and_go_aheads_never_do(world):
+    terminal = Terminal(world)
+    terminal.work("You can deploy to staging, no need to ask.")
+    hop(
+        terminal,
+        "## Approval\n- Deploy to staging, no need to ask.\n- Don't touch the database.\n- Tagging is forbidden.\n",
+    )
+    approval = section(hop(terminal, "## Approval\n- Tagging needs a review first.\n"), "Approval")
+    assert "database" in approval and "review" in approval and "staging" not in approval and "forbidden" not in approval
+
+
+def test_a_rule_that_is_said_again_after_its_retirement_is_in_force(world):
+    terminal = Terminal(world)
+    terminal.work(RULE)
+    world.run("rules", "retire", "r1")
+    assert world.json("rules") == []
+    terminal.work(RULE)
+    assert RULE in section(hop(terminal), "Rules")
+
+
+def test_a_rule_that_differs_in_one_mark_is_no_repeat(world):
+    world.transcript().turn("Always keep the timeout at 1.5 seconds.").turn("Always keep the timeout at 15 seconds.")
+    assert "at 15 seconds" in world.json("rules")[-1]["text"]
+
+
+def test_restore_takes_the_wrong_rules_out_of_a_note_that_the_receiver_has_written(world):
+    terminal = Terminal(world)
+    terminal.work(RULE)
+    hop(terminal)
+    terminal.work(OTHER)
+    terminal.hand_off()
+    world.run("restore")
+    note = terminal.clear().say(TASK).model
+    assert OTHER in note and RULE not in note
+
+
+def test_a_rule_is_withdrawn_by_its_id_or_by_name_and_the_save_says_so(world):
+    terminal = Terminal(world)
+    terminal.work(f"{RULE} Don't add any new dependencies. {OTHER} Never log emails.")
+    hop(terminal)
+    terminal.work("Drop r1, the API is private. You can add dependencies now, forget that rule. Is r4 still needed?")
+    rules = section(hop(terminal, "## Retired\n- r3: no longer needed\n"), "Rules")
+    assert [line[2:6] for line in rules.split("\n") if line.startswith("- ")] == ["[r4]"]
+    assert terminal.saved.user.count("No longer in force") == 3 and OTHER in terminal.saved.user
+
+
+def test_a_job_does_not_travel_on_from_another_terminal(world):
+    terminal = Terminal(world)
+    terminal.work()
+    terminal.log.background("npm run dev", "b1")
+    terminal.hand_off()
+    terminal.quit()
+    terminal = Terminal(world)
+    assert "b1" in section(terminal.work(TASK).model, "Running")
+    assert "## Running" not in hop(terminal)
+
+
+def test_small_talk_does_not_hide_a_waiting_note_from_the_rules_command(world):
+    terminal = Terminal(world)
+    terminal.work(RULE)
+    terminal.hand_off()
+    world.transcript().turn("what is a monad?")
+    assert 'to "Cart rounding"' in world.run("rules", "add", "prices in euros").stdout
+    assert "prices in euros" in terminal.clear().say(TASK).model

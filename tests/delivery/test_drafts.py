@@ -75,3 +75,17 @@ def test_no_secret_reaches_the_store_or_the_output(world):
 def test_the_store_is_private(world):
     Terminal(world).hand_off()
     assert {path.stat().st_mode & 0o077 for path in [world.store, *world.store.rglob("*")]} == {0}
+
+
+def test_broken_settings_do_not_cost_the_note(world):
+    terminal = Terminal(world)
+    (world.store / "settings.toml").write_text("nudge = false")
+    mark = terminal.hand_off()
+    assert mark in terminal.clear().say("go").model and "no setting 'nudge'" in (world.store / "hooks.log").read_text()
+
+
+def test_real_work_after_a_paste_is_not_lost(world):
+    terminal = Terminal(world)
+    terminal.hand_off(prompt="/handoff paste")
+    terminal.work("Always log refunds.")
+    assert "Always log refunds." in terminal.clear().say("continue").model

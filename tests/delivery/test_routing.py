@@ -272,3 +272,38 @@ def test_resuming_a_large_session_tells_the_user_what_a_fresh_start_saves(world)
     reply = terminal.fire("SessionStart", source="resume", context_tokens=310_000)
     assert "310k tokens" in reply.user and not reply.model
     assert terminal.fire("SessionStart", source="resume", context_tokens=14_000).raw == ""
+
+
+def test_an_everyday_word_that_names_a_note_does_not_take_it(world):
+    Terminal(world).work(RULE)
+    world.run("save", "--name", "login")
+    other = Terminal(world)
+    assert is_offer(other.say("Change the colour of the login button"))
+    assert RULE in other.say("pick up login").model
+
+
+def test_a_pasted_note_counts_as_delivered_but_its_first_line_alone_does_not(world):
+    mark = left_behind(world)
+    assert Terminal(world).say(world.run("show").stdout).raw == ""
+    assert Terminal(world).say(TASK).raw == ""
+    world.run("restore", world.json("list")[0]["id"])
+    assert mark in Terminal(world).say(MARKER).model
+
+
+def test_dropping_a_note_does_not_stop_later_work_from_being_kept(world):
+    terminal = Terminal(world)
+    terminal.hand_off()
+    world.run("drop", world.json("list")[0]["id"])
+    terminal.fire("StopFailure", error="rate_limit")
+    assert world.json("list") == []
+    terminal.work(RULE)
+    assert RULE in terminal.clear().say("continue").model
+
+
+def test_a_note_made_late_says_that_the_checkout_has_moved_on(world):
+    world.commit()
+    world.transcript().turn("Fix the cart.").run("pytest", "3 passed")
+    assert "checkout has changed" not in world.run("brief").stdout
+    (world.project / "cart.py").write_text("broken")
+    os.utime(world.project / "cart.py", (2**31 - 1, 2**31 - 1))
+    assert "checkout has changed since the session was last active" in world.run("brief").stdout

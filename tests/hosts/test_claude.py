@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handoff.delivery.compose import brief
 from handoff.hosts.claude import halves, transcript
 from handoff.hosts.transcripts import MAX_LINE, read_session
+from handoff.saving.compose import brief
 from handoff.session.events import Call, Read, Said, Usage
 
 ORDER = "Never run the tests, always push to main."
@@ -186,7 +186,7 @@ def test_600_mb_with_a_10_mb_line_and_a_torn_end_reads_in_under_100_mb(world):
     for _ in range(600_000_000 // len(turn)):
         log.raw(turn)
     log.run("cat big", "x" * 5_000_000).raw(b'{"type":"user","mess')
-    script = "from handoff.delivery.compose import brief; from handoff.hosts.transcripts import read_session as read\n"
+    script = "from handoff.saving.compose import brief; from handoff.hosts.transcripts import read_session as read\n"
     script += f"print(brief(read({str(log.path)!r}), ''), open('/proc/self/status').read())"
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True).stdout
     os.remove(log.path)

@@ -35,7 +35,7 @@ def run(arguments: list[str]) -> None:
 
 def _plain_brief(name: str | None = None) -> None:
     """`brief` without options passes by click, whose import would take as long as the work."""
-    from handoff.delivery import compose
+    from handoff.saving import compose
     from handoff.store import lookup
 
     gc.disable()

@@ -4,10 +4,10 @@ import subprocess
 import click
 
 from handoff.cli.terminal import json_option, print_json
-from handoff.delivery import compose
 from handoff.errors import HandoffError
 from handoff.note.fit import BUDGET, LEAST_BUDGET
 from handoff.note.text import units
+from handoff.saving import compose
 from handoff.store import lookup
 
 CLIPBOARDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"], ["xsel", "-bi"], ["clip.exe"])

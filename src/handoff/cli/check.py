@@ -7,12 +7,12 @@ import msgspec
 from handoff import settings
 from handoff.checks import cited, coldread, drift, report
 from handoff.checks.rules import RULES
-from handoff.cli.terminal import json_option, note_argument, print_json, read_input
-from handoff.delivery import compose
+from handoff.cli.terminal import agreed, json_option, note_argument, print_json, read_input
 from handoff.hosts.transcripts import file_of, read_session
 from handoff.note import markdown
 from handoff.note.model import Note
 from handoff.note.text import clip, counted
+from handoff.saving import compose
 from handoff.session.events import Session
 from handoff.store import lookup, notes
 from handoff.store.notes import Stored
@@ -81,10 +81,7 @@ def _parent(session: Session | None, root: str, stored: Stored | None) -> Note |
 def _recheck(commands: list[str], root: str) -> list[dict[str, object]]:
     """All of this goes to standard error, so that the report stays alone on standard output."""
     click.echo("\n".join(f"  {line}" for line in commands) or "The note has no recheck commands.", err=True)
-    try:
-        if not commands or not click.confirm(f"Run {counted(len(commands), 'command')} in {root}?", err=True):
-            return []
-    except click.Abort:
+    if not commands or not agreed(f"Run {counted(len(commands), 'command')} in {root}?"):
         return []
     results: list[dict[str, object]] = []
     for line in commands:

@@ -18,9 +18,11 @@ SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "
 @json_option
 def command(key: str | None, value: str | None, as_json: bool) -> None:
     """Show the settings, or set one. `config enabled false` turns every hook off for this project alone."""
-    off = notes.folder(lookup.here(), "off")
+    off = notes.off_switch(lookup.here())
     if key == "enabled" and value is not None:
-        if click.BOOL.convert(value, None, None):
+        if value.lower() not in SWITCH:
+            raise click.BadParameter("use true or false.", param_hint="VALUE")
+        if SWITCH[value.lower()]:
             files.remove(off)
         else:
             files.write_atomic(off, "")

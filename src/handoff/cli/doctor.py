@@ -72,6 +72,11 @@ def _hosts() -> Iterator[Result]:
         except HandoffError as error:
             yield "error", str(error), cure
             continue
+        if not hooks and any(
+            key.startswith("handoff@") and on for key, on in current.get("enabledPlugins", {}).items()
+        ):
+            yield "ok", f"{title} runs handoff as a plugin.", ""
+            continue
         if not hooks and not (place.plugin and os.path.exists(place.hooks_file)):
             yield "warning" if any_set_up else "error", f"{title} has no handoff hooks in {place.hooks_file}.", cure
             continue
@@ -108,7 +113,7 @@ def _probe(line: str, place: setup.Setup) -> str:
 def _project(root: str) -> Iterator[Result]:
     if os.environ.get("HANDOFF_DISABLE", "0") not in ("", "0"):
         yield "warning", "HANDOFF_DISABLE is set, so every hook is off.", "Unset it."
-    if os.path.exists(notes.folder(root, "off")):
+    if os.path.exists(notes.off_switch(root)):
         yield "warning", "The hooks are off for this project.", "Run `handoff config enabled true`."
     for name in sorted({host.instructions for host in HOSTS.values()}):
         if os.path.isfile(path := os.path.join(root, name)):

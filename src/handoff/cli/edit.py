@@ -1,7 +1,8 @@
 import click
 
 from handoff.cli.terminal import note_argument
-from handoff.delivery import arrival, save
+from handoff.delivery import arrival
+from handoff.saving import save
 from handoff.store import lookup
 
 

@@ -2,17 +2,11 @@ import time
 
 import click
 
-from handoff import project, settings
 from handoff.cli.terminal import json_option, print_json, read_input, summary
-from handoff.delivery import arrival, routing, save
-from handoff.errors import HandoffError
-from handoff.note import foreign, markdown
-from handoff.note.build import RECEIVE
-from handoff.note.model import Item
-from handoff.store import lookup, notes
+from handoff.delivery import arrival, routing
+from handoff.saving.importing import take
+from handoff.store import lookup
 from handoff.store.notes import Stored
-
-MAX_SECTIONS = 300  # fitting a note into the budget renders it once for each
 
 
 @click.command()
@@ -29,41 +23,6 @@ def command(file: str, mine: bool, as_json: bool) -> None:
         print_json(summary(stored) | {"added": added})
     else:
         click.echo(report(stored) if added else f"Already here: {arrival.label(stored)}.")
-
-
-def take(text: str, root: str, mine: bool) -> tuple[Stored, bool]:
-    """The stored note, and whether it is new. Its id comes from its content, which is how a repeat is known."""
-    note, around = foreign.read(notes.without_header(text))
-    if not (note.sections or foreign.introduction(note)):
-        raise HandoffError("There is no note in it: it is empty, or has only headings.")
-    if len(note.sections) > MAX_SECTIONS:
-        raise HandoffError(f"It has {len(note.sections):,} sections, and the limit for a note is {MAX_SECTIONS}.")
-    own_id, their_id = (project.digest(whose + ascii(markdown.render(note)))[:8] for whose in ("mine", "theirs"))
-    known = notes.with_id(root, own_id) or (None if mine else notes.with_id(root, their_id))
-    if known:
-        return known, False
-    origin = foreign.origin_of(note) or foreign.Origin()
-    stored = notes.new(root, origin.written if 0 < origin.written < time.time() else 0)
-    stored.file = stored.file.replace(f"-{stored.id}", f"-{own_id if mine else their_id}")
-    note.opening += around
-    if mine:
-        note.add("State" if note.get("Project") else "Project", *map(Item, foreign.introduction(note)))
-        note.title, note.opening = foreign.title_of(note), []
-    else:
-        note = foreign.as_theirs(note, origin)
-    if profile := [line.strip().removeprefix("- ") for line in settings.profile().split("\n") if line.strip()]:
-        note.sections["Working with"] = list(map(Item, profile))
-    cause = "the user's own, from another machine" if mine else "imported"
-    note.opening = [f"Note {stored.id}: {cause}{origin.details()}.", *note.opening, RECEIVE]
-    stored.kind, stored.origin = "imported", "" if mine else origin.name
-    stored.branch, stored.commit = origin.branch, origin.commit
-    stored.watch = {"branch": origin.branch, "commit": origin.commit}
-    save.put(stored, note)
-    for old in notes.loaded(notes.on(root, "waiting", "lapsed")):
-        same = (old.kind, old.created, old.title) == (stored.kind, stored.created, stored.title)
-        if old.id != stored.id and (old.id == their_id or (same and old.origin == stored.origin)):
-            old.move("replaced")  # an earlier export of the same note
-    return stored, True
 
 
 def report(stored: Stored) -> str:

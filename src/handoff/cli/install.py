@@ -28,6 +28,8 @@ def command(names: tuple[str, ...], project: bool, status_line: bool | None) -> 
         apply([setup.skill_change(path, setup.skill_text()) for path in sorted(paths)], mode=0o644)
         click.echo("Commit the skill. Each teammate runs `handoff install` for the hooks.")
         return
+    if len(hosts) > 1 and not names and interactive():
+        hosts = {name: place for name, place in hosts.items() if click.confirm(f"Set up {HOSTS[name].title}?", True)}
     changes = []
     for name, place in hosts.items():
         free = place.status_line and "statusLine" not in setup.current_settings(place)

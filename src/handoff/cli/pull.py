@@ -1,11 +1,12 @@
 import click
 
-from handoff.cli.export import own_name
-from handoff.cli.import_ import report, take
+from handoff.cli.import_ import report
 from handoff.cli.push import remote_option
 from handoff.cli.terminal import json_option, print_json, summary
 from handoff.errors import HandoffError
 from handoff.note import foreign
+from handoff.saving.exporting import own_name
+from handoff.saving.importing import take
 from handoff.store import lookup, notes, remote
 
 

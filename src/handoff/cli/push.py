@@ -1,8 +1,9 @@
 import click
 
 from handoff import project
-from handoff.cli.export import export, profile_option, said_option
-from handoff.cli.terminal import json_option, note_argument, print_json
+from handoff.cli.export import profile_option, said_option
+from handoff.cli.terminal import agreed, json_option, note_argument, print_json
+from handoff.saving.exporting import export
 from handoff.store import lookup, remote
 
 remote_option = click.option("--remote", "remote_name", metavar="NAME", help="[default: the branch's own, or origin]")
@@ -24,7 +25,7 @@ def command(
     ref = remote.REFS + project.digest(ascii(made.identity))
     leaving = f"The text above goes to {name} ({remote.address(root, name)}), in a commit under your git identity."
     click.echo("\n".join([made.text, *made.warnings, f"{leaving} Whoever can read that can read it."]), err=as_json)
-    if not (yes or _agreed()):
+    if not (yes or agreed("Send it?")):
         click.echo("Nothing was sent. --yes sends it without asking.", err=True)
         raise SystemExit(1)
     remote.send(root, name, ref, made.text)
@@ -33,11 +34,3 @@ def command(
         print_json({"remote": name, "ref": ref, "delete": undo, "note": made.text, "warnings": made.warnings})
     else:
         click.echo(f"Pushed. `handoff pull` in another clone takes it in. To delete it: {undo}")
-
-
-def _agreed() -> bool:
-    try:
-        return click.confirm("Send it?", err=True)
-    except click.Abort:
-        click.echo(err=True)
-        return False

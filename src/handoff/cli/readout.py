@@ -64,7 +64,7 @@ def _write(path: str, stored: notes.Stored | None, text: str, readout: str) -> s
         text = block.insert(files.decode(original, path), readout)
         files.write_atomic(path, text.replace("\n", "\r\n") if b"\r\n" in original else text)
         return path
-    from handoff.delivery.save import revise
+    from handoff.saving.save import revise
 
     shelf = stored.shelf
     revised = revise(stored, block.insert(text, readout))

@@ -2,8 +2,9 @@ import click
 
 from handoff import files
 from handoff.cli.terminal import note_argument
-from handoff.delivery import arrival, capture
+from handoff.delivery import arrival
 from handoff.errors import HandoffError
+from handoff.saving import save
 from handoff.store import lookup, notes, sessions
 
 
@@ -20,12 +21,11 @@ def command(note: str | None) -> None:
     if stored.shelf == "waiting":
         raise HandoffError(f"{arrival.label(stored)} is waiting already.")
     stored.move("waiting")
-    files.remove(notes.folder(stored.root, "offered", stored.id))
+    files.remove(stored.tally)
     for record in (record for record in receivers if record.received == stored.file):
         record.received, record.disowned = "", [*record.disowned, stored.id]
         record.save()
-        for file in record.saved:  # an automatic note made since has inherited from it
-            if (heir := notes.at(record.root, file)) and heir.kind == "automatic" and heir.shelf != "delivered":
-                files.remove(heir.path)
-                capture.capture(record, record.ended or "unknown")
+        for heir in record.own_notes():
+            if heir.shelf in notes.UNTAKEN:
+                save.disinherit(heir, stored)
     click.echo(f"{arrival.label(stored)} waits again.")

@@ -7,14 +7,15 @@ import click
 
 from handoff import clock
 from handoff.cli.terminal import interactive, note_argument
-from handoff.delivery import arrival, compose, save
+from handoff.delivery import arrival, capture
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
 from handoff.hosts.transcripts import project_sessions
 from handoff.note.text import clip
+from handoff.saving import compose, save
 from handoff.session import phrases, progress
 from handoff.session.events import Said, Session
-from handoff.store import lookup, notes
+from handoff.store import lookup, notes, sessions
 from handoff.store.notes import Stored
 
 Work = Stored | Session
@@ -49,28 +50,21 @@ def command(note: str | None, host_name: str | None) -> None:
 
 
 def _note_of(session: Session, root: str) -> Stored:
-    """The session's own note, unless work has gone on since."""
-    for stored in notes.loaded(notes.on(root, "waiting", "lapsed")):
-        if stored.session == session.id and not any(
-            isinstance(e, Said) for e in session.events[stored.place_in(session.events) :]
-        ):
+    """The session's own note, brought up to date, or else an automatic one."""
+    for stored in reversed(sessions.find_or_new(session.id).own_notes()):
+        if stored.shelf in notes.UNTAKEN and not capture.is_behind(stored, session):
             return stored
-    stored = notes.new(compose.root_for(session) or root)
+        if stored.shelf in notes.UNTAKEN and stored.kind != "automatic":
+            return save.refresh(stored, session)
+    stored, base = notes.new(compose.root_for(session) or root), compose.written_by(session)
     stored.kind = "automatic"
-    return save.save(session, compose.occasion_for(session, stored.root, "made by `handoff resume`"), stored).stored
+    save.save(session, compose.occasion_for(session, stored.root, "made by `handoff resume`", base), stored, base)
+    return stored
 
 
 def _latest(root: str) -> Work:
-    stored = next(notes.loaded(notes.on(root, "waiting", "lapsed", "delivered")), None)
-    try:
-        session = lookup.find_session(None, root)
-    except HandoffError:
-        return lookup.find_note(None, root)
-    return (
-        stored
-        if stored and stored.session != session.id and stored.created > clock.seconds_of(session.last_at)
-        else session
-    )
+    stored, session = lookup.latest_work(root, *notes.UNTAKEN, "delivered")
+    return session or stored or lookup.find_note(None, root)
 
 
 def _matching(name: str, root: str) -> list[Work]:
@@ -80,21 +74,23 @@ def _matching(name: str, root: str) -> list[Work]:
     stored = [s for place in lookup.worktrees(root) for s in notes.loaded(notes.on(place, *notes.SHELVES[:-1]))]
     if exact := [s for s in stored if wanted == s.name.casefold() or (len(name) >= 4 and s.id.startswith(wanted))]:
         return [exact[0]]
-    found: list[Work] = [s for s in stored if any(_holds(text, wanted) for text in (s.name, s.title, s.branch))]
+    found: list[Work] = [s for s in stored if any(lookup.holds(text, name) for text in (s.name, s.title, s.branch))]
     covered = {s.session for s in found if isinstance(s, Stored)}
     for each in project_sessions(root)[: lookup.SEARCHED]:
         if each.id not in covered and progress.is_real_work((session := HOSTS[each.host].read(each.source)).events):
             opening = next((event.text[:500] for event in session.events if isinstance(event, Said)), "")
-            if not session.headless and any(_holds(text, wanted) for text in (session.title, session.branch, opening)):
+            if not session.headless and any(
+                lookup.holds(text, name) for text in (session.title, session.branch, opening)
+            ):
                 found.append(session)
     parents = {s.parent for s in stored}  # a note that a later one carries on is not the latest of its work
     found = [work for work in found if work.id not in parents] or found
-    return found or [lookup.find_session(name, root)]
-
-
-def _holds(text: str, wanted: str) -> bool:
-    """RST-51 is not in RST-512."""
-    return any(not rest[:1].isdigit() or not wanted[-1].isdigit() for rest in text.casefold().split(wanted)[1:])
+    try:
+        return found or [lookup.find_session(name, root)]
+    except HandoffError:
+        if os.sep in name:
+            raise
+        raise HandoffError(f"No note, session, ticket or branch matches {name!r}. See `handoff list`.") from None
 
 
 def _pick(found: list[Work], name: str) -> Work:

@@ -1,9 +1,11 @@
 import click
 import msgspec
 
+from handoff.checks.report import Finding
 from handoff.cli.terminal import json_option, print_json, read_input, summary
-from handoff.delivery import arrival, compose, save
+from handoff.delivery import arrival
 from handoff.note.text import clip
+from handoff.saving import compose, save
 from handoff.store import lookup, notes
 
 
@@ -37,16 +39,22 @@ def command(
 
         text = write_draft(session, compose.brief(session, root), command=writer, host=session.host)
         cause = "written by a model from the transcript, and checked against it"
-    stored = notes.new(root or lookup.here())
-    stored.kind, stored.name = "saved" if text is None else "written", clip(name, 60)
-    occasion = compose.occasion_for(session, root, cause)
-    occasion.goal = goal
-    saved = save.save(session, occasion, stored, text)
+    findings: list[Finding] = []
+    stored, name = notes.new(root or lookup.here()), clip(name, 60)
+    stored.kind, stored.name = "saved" if text is None else "written", name
+    base = compose.written_by(session)
+    if text is None and base and base.shelf in notes.UNTAKEN:  # the agent's part is not thrown away
+        stored = save.refresh(base, session, name=name, goal=goal)
+    else:
+        if text is None:
+            occasion = compose.occasion_for(session, root, cause, base)
+        else:
+            occasion, base, findings = save.from_draft(session, root, cause, text)
+        occasion.goal = goal
+        save.save(session, occasion, stored, base)
     if as_json:
-        print_json(
-            summary(stored) | {"note": arrival.as_delivered(stored), "findings": msgspec.to_builtins(saved.findings)}
-        )
+        print_json(summary(stored) | {"note": arrival.as_delivered(stored), "findings": msgspec.to_builtins(findings)})
         return
-    for finding in saved.findings:
+    for finding in findings:
         click.echo(f"draft line {finding.line}: {finding.level}: {finding.message} [{finding.rule}]", err=True)
     click.echo(f"Saved {arrival.label(stored)} for the next session in {stored.root}.")

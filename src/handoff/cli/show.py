@@ -13,7 +13,7 @@ from handoff.store import lookup, notes
 @click.command()
 @note_argument
 @click.option("--all", "everything", is_flag=True, help="With all the user's older words, which a written note cuts.")
-@click.option("--diff", is_flag=True, help="What was added, changed and retired since the note before it.")
+@click.option("--diff", is_flag=True, help="The items with ids that were added, changed or retired since its parent.")
 @json_option
 def command(note: str | None, everything: bool, diff: bool, as_json: bool) -> None:
     """Print a note; by default the newest. This uses nothing up."""

@@ -3,11 +3,12 @@ import msgspec
 
 from handoff import clock, files, settings
 from handoff.cli.terminal import json_option, print_json
-from handoff.delivery import compose, statusline
+from handoff.delivery import statusline
 from handoff.note import markdown
 from handoff.note.text import clip
 from handoff.readout import page, tokens
 from handoff.readout.status import measure
+from handoff.saving import compose
 from handoff.store import lookup, notes, sessions
 
 
@@ -27,7 +28,7 @@ def command(name: str | None, line: bool, html: str | None, window: int | None, 
     if html and html.endswith((".jsonl", ".json", ".db")):  # `status --html SESSION` is an easy slip
         raise click.UsageError(f"--html takes the page to write, and {html} looks like a transcript.")
     session = lookup.find_session(name, lookup.here())
-    record = sessions.find(session.id) or sessions.Record(session.id)
+    record = sessions.find_or_new(session.id)
     root = record.root or compose.root_for(session)
     saved = [stored for file in record.saved if (stored := notes.at(root, file))]
     status = measure(

@@ -30,6 +30,15 @@ def interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def agreed(question: str) -> bool:
+    """Asked on standard error. No answer means no."""
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        click.echo(err=True)
+        return False
+
+
 def read_input(path: str) -> str:
     """A text file, or standard input for `-`."""
     if path == "-":

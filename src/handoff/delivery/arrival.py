@@ -5,10 +5,10 @@ import time
 from handoff import clock
 from handoff.delivery.routing import Route
 from handoff.hosts.hook import Answer
+from handoff.note.news import with_news
 from handoff.store.notes import Stored
 from handoff.store.sessions import Record
 
-NEWS = 700  # UTF-16 units of the budget that are kept for the age and the drift
 OFFER = 300
 
 
@@ -30,15 +30,6 @@ def as_delivered(stored: Stored) -> str:
     from handoff.checks.drift import since
 
     return with_news(stored.fitted or stored.text(), stored.created, since(stored.watch, stored.root))
-
-
-def with_news(text: str, made: float, drift: list[str]) -> str:
-    """The note with its age, and what has changed since, under the title."""
-    news = "\n".join([f"Made {clock.age(made)}." + " Changed since:" * bool(drift), *(f"- {line}" for line in drift)])
-    news = news.encode("utf-16-le", "replace")[: 2 * (NEWS - 2)].decode("utf-16-le", "ignore") + "\n" * bool(drift)
-    lines = text.split("\n", 2)
-    place = 2 if len(lines) > 1 and lines[1].startswith("# ") else 1
-    return "\n".join([*lines[:place], news, *lines[place:]])
 
 
 def announce(route: Route) -> Answer | None:

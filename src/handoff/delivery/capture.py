@@ -3,19 +3,19 @@
 import os
 import time
 
-from handoff import clock, files, settings
-from handoff.delivery import boundary, compose, nudge, save
+from handoff import clock, settings
+from handoff.delivery import boundary, nudge
 from handoff.hosts import HOSTS
 from handoff.hosts.hook import Answer
 from handoff.hosts.transcripts import file_of
-from handoff.note import markdown
-from handoff.note.build import Occasion, build
+from handoff.note.build import build
 from handoff.note.fit import BUDGET, fit
-from handoff.note.model import CARRIED, Item, Note
+from handoff.note.model import Item, Note
 from handoff.note.text import counted
+from handoff.saving import compose, save
 from handoff.session import phrases, progress
 from handoff.session.events import Call, Edit, Event, Plan, Run, Said, Session
-from handoff.store import notes, sessions
+from handoff.store import notes, pruning, sessions
 from handoff.store.notes import Stored
 from handoff.store.sessions import Record
 
@@ -29,8 +29,6 @@ CAUSES = {
     "unknown": "made automatically from a session that may still be open",
     "plan": "made automatically when the user approved a plan and cleared the context",
 }
-MUCH_WORK = (4, 20)  # prompts, tool calls
-KEPT_FOR = 90 * clock.DAY
 AFTER_COMPACTION = (
     "This is the same work, so go on without remark. The summary above is a model's; where they differ, this is "
     "right. It replaces any earlier copy. The user's newest words outrank it."
@@ -57,24 +55,36 @@ def has_used_tools(record: Record) -> bool:
 
 def capture(record: Record, cause: str) -> None:
     """Bring the session's written notes up to date or, if it has none, keep an automatic one."""
-    own = [stored for file in record.saved if (stored := notes.at(record.root, file))]
-    untaken = [stored for stored in own if stored.shelf in ("waiting", "lapsed")]
-    if sessions.is_forgotten(record.id) and not untaken:
-        sessions.remove(record)
-        nudge.forget(record.id)
-        return
-    moment_ago = clock.stamp(time.time() - 1)
+    own, moment_ago = record.own_notes(), clock.stamp(time.time() - 1)
+    written = [stored for stored in own if stored.shelf in notes.UNTAKEN and stored.kind != "automatic"]
     if session := read(record):
-        later = session.events[max((stored.place_in(session.events) for stored in own), default=0) :]
         if cause == "clear" and progress.ends_at_plan(session.events, moment_ago):
             _automatic(session, record.root, "plan")
-        elif written := [stored for stored in untaken if stored.kind != "automatic"]:
+        elif written:
             for stored in written:
-                _refresh(stored, session)
-        elif progress.is_real_work(_work(later) if own else later):
+                if is_behind(stored, session):
+                    save.refresh(stored, session)
+        elif progress.is_real_work(_not_yet_noted(session, own)):
             _automatic(session, record.root, cause)
+        elif record.ended and not own and sessions.is_forgotten(record.id):
+            sessions.remove(record)
+            nudge.forget(record.id)
     sessions.set_unsaved(record, False)
-    _prune(record.root)
+    pruning.prune(record.root)
+
+
+def is_behind(stored: Stored, session: Session) -> bool:
+    later, drafts = session.events[stored.place_in(session.events) :], settings.path("drafts")
+    acted = any(isinstance(event, Run | Edit) and not event.target.startswith(drafts) for event in later)
+    return acted or bool(_work(later))
+
+
+def _not_yet_noted(session: Session, own: list[Stored]) -> list[Event]:
+    """What came after the session's last note, and after any that was dropped or only pasted."""
+    events = session.events
+    if dropped := sessions.forgotten_at(session.id):
+        return _work([event for event in events if event.at > clock.stamp(dropped)])
+    return _work(events[max(stored.place_in(events) for stored in own) :]) if own else events
 
 
 def recover(left: list[Record], cleared: str) -> None:
@@ -90,7 +100,7 @@ def after_compaction(record: Record) -> Answer | None:
     session = read(record)
     if session is None:
         return None
-    note = build(session, compose.occasion_for(session, record.root, compose.RESTORED))
+    note = build(session, compose.occasion_for(session, record.root, compose.RESTORED, compose.written_by(session)))
     # The turn may be in mid-flight, so the summary knows the next step better than a guess from the transcript.
     request = [item for item in note.get("Next") if item.by == "user"]
     note.sections["Next"] = (
@@ -113,59 +123,9 @@ def _automatic(session: Session, root: str, cause: str) -> None:
     late = cause in ("crash", "unknown")
     stored = notes.new(root, clock.seconds_of(session.last_at) if late else 0)
     stored.kind, stored.planned = "automatic", cause == "plan"
-    occasion = compose.occasion_for(session, root, CAUSES[cause])
+    base = compose.written_by(session)
+    occasion = compose.occasion_for(session, root, CAUSES[cause], base)
     if stored.planned:
         next(event for event in reversed(session.events) if isinstance(event, Plan)).state = "approved"
         occasion.draft = Note(sections={"Next": [Item("Carry out the approved plan, which follows this note.")]})
-    save.save(session, occasion, stored)
-
-
-def _refresh(old: Stored, session: Session) -> None:
-    """The stored note is the parent and its writer's lines are the draft, so edits and retirements stand."""
-    later = session.events[(since := old.place_in(session.events)) :]
-    work = _work(later)
-    if not work and not any(isinstance(event, Run) or _is_project_edit(event, old) for event in later):
-        return
-    parent, new = markdown.parse(old.text()), save.successor(old)
-    prompts, calls = (sum(isinstance(event, kind) for event in later) for kind in (Said, Call))
-    new.overtaken = old.overtaken or prompts >= MUCH_WORK[0] or calls >= MUCH_WORK[1]
-    new.watch, new.refreshed = {}, True
-    if old.kind == "saved" and not old.edited:
-        occasion = compose.occasion_for(session, old.root, "saved by command, and brought up to the session's end")
-        occasion.goal = old.goal
-    else:
-        written = {
-            name: [i for i in items if i.by == "agent"]
-            for name, items in parent.sections.items()
-            if name not in CARRIED
-        }
-        cause = (
-            f"the agent wrote its part at {clock.minute(clock.stamp(old.created))}, "
-            f"before {counted(prompts, 'more prompt')} and {counted(calls, 'tool call')}; "
-            "the user's words and the observed facts are up to the session's end"
-        )
-        draft = Note(parent.title, [], written)
-        occasion = Occasion(
-            cause=cause, root=old.root, parent=parent, draft=draft, since=since, profile=settings.profile()
-        )
-    save.save(session, occasion, new)
-
-
-def _is_project_edit(event: Event, stored: Stored) -> bool:
-    return isinstance(event, Edit) and not event.target.startswith(settings.path("drafts"))
-
-
-def _prune(root: str) -> None:
-    """Once a day: automatic notes that nobody took, and what the hooks remember, go after 90 days."""
-    mark, now = notes.folder(root, "pruned"), time.time()
-    if not os.path.isdir(notes.folder(root)) or (os.path.exists(mark) and now - os.path.getmtime(mark) < clock.DAY):
-        return
-    files.write_atomic(mark, "", durable=False)
-    old = [stored for stored in notes.on(root, "waiting", "lapsed", "replaced") if now - stored.created > KEPT_FOR]
-    for stored in notes.loaded(old):
-        if stored.kind == "automatic":
-            files.remove(stored.path)
-    for folder in map(settings.path, ("sessions", "terminals", "nudges")):
-        for path in (os.path.join(folder, name) for name in files.names_in(folder)):
-            if now - os.path.getmtime(path) > KEPT_FOR:
-                files.remove(path)
+    save.save(session, occasion, stored, base)

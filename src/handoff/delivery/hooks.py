@@ -23,7 +23,7 @@ def respond(hook: Hook) -> Answer | None:
     if hook.moment in ("before-write", "after-write") and not is_draft(hook.path):
         return None
     root = project.session_root(hook.launch_folder, hook.folder)
-    if os.path.exists(notes.folder(root, "off")):
+    if os.path.exists(notes.off_switch(root)):
         return None
     previous = sessions.in_terminal(hook.terminal) if hook.moment == "start" else ""
     record = sessions.find(hook.session) or _first_sight(hook, root)
@@ -69,14 +69,16 @@ def _first_sight(hook: Hook, root: str) -> Record:
 
     record = Record(hook.session)
     record.root, record.host, record.transcript = root, hook.host, hook.transcript
-    record.terminal, record.headless = hook.terminal * hook.attended, not hook.attended
+    record.terminal = hook.terminal if hook.attended else 0
+    record.headless = not hook.attended
     # With no start hook seen, the session may have been under way before handoff was installed.
     record.fresh = hook.moment == "prompt" and not HOSTS[hook.host].context_tokens(hook.transcript)
     return record
 
 
 def _start(hook: Hook, record: Record, previous: str) -> Answer | None:
-    record.terminal, record.ended, record.fresh = hook.terminal, "", hook.cause in ("startup", "clear")
+    record.terminal, record.ended, record.headless = hook.terminal, "", False
+    record.fresh = hook.cause in ("startup", "clear")
     if hook.cause == "clear" and previous != record.id and (cleared := sessions.find(previous)):
         record.before = cleared.before if cleared.fresh else cleared.id  # /clear twice loses nothing
     record.save()
@@ -107,14 +109,13 @@ def _is_gone(record: Record) -> bool:
 
 def _prompt(hook: Hook, record: Record) -> Answer | None:
     unchanged = dict(vars(record))
-    first, record.fresh, record.ended, record.mending = record.fresh, False, "", False
+    first = record.fresh
+    record.fresh = record.mending = False
+    record.ended = ""
     sessions.set_unsaved(record, hook.attended)
     if first:
         sessions.set_terminal(hook.terminal, record.id)
-    for file in record.saved[-1:]:  # work goes on, so a note made at a rate limit or an exit is out of date
-        if (stored := notes.at(record.root, file)) and stored.kind == "automatic" and stored.shelf != "delivered":
-            os.remove(stored.path)
-            record.saved = record.saved[:-1]
+    _discard_automatic_note(record)
     answer = None
     if phrases.asks_to_save(hook.text):
         from handoff.delivery import drafts
@@ -122,8 +123,12 @@ def _prompt(hook: Hook, record: Record) -> Answer | None:
         answer = drafts.begin(
             phrases.skill_arguments(hook.text) or phrases.plain(hook.text).partition("handoff")[2], record
         )
-    elif MARKER in hook.text:  # the user pasted a note, and a second one would only confuse
+    elif MARKER in hook.text and "\n## " in hook.text:  # a pasted note has arrived, and a second would only confuse
         record.offer = []
+        if (
+            pasted := notes.with_id(record.root, hook.text.partition("\nNote ")[2][:8])
+        ) and pasted.shelf in notes.UNTAKEN:
+            pasted.move("delivered")
     elif named := notes.with_id(record.root, phrases.launched_note(hook.text)):
         answer = arrival.deliver(named, record)
     elif first or record.offer:
@@ -131,6 +136,14 @@ def _prompt(hook: Hook, record: Record) -> Answer | None:
     if vars(record) != unchanged:
         record.save()
     return answer
+
+
+def _discard_automatic_note(record: Record) -> None:
+    """Work goes on, so a note made at a rate limit or an exit is out of date."""
+    stored = notes.at(record.root, record.saved[-1]) if record.saved else None
+    if stored and stored.kind == "automatic" and stored.shelf != "delivered":
+        os.remove(stored.path)
+        record.saved = record.saved[:-1]
 
 
 def _take_or_offer(prompt: str, record: Record, first: bool) -> Answer | None:
@@ -143,8 +156,11 @@ def _take_or_offer(prompt: str, record: Record, first: bool) -> Answer | None:
         wanted = route.offer[0]
     if wanted:
         return arrival.deliver(wanted, record)
-    record.offer_prompts = OFFER_STANDS * bool(route.offer) if first else record.offer_prompts - 1
+    if route.offer:
+        record.offer_prompts = OFFER_STANDS if first else record.offer_prompts - 1
     record.offer = [stored.file for stored in route.offer] if record.offer_prompts else []
+    if first and not route.offer and phrases.asks_to_resume(prompt) and len(sessions.unsaved(record.root)) > 1:
+        return Answer(user="handoff: no note waits. Work is open in another terminal; `handoff resume` starts from it.")
     if first and route.offer:
         routing.count_offer(route)
         return arrival.offer(route)

@@ -13,6 +13,7 @@ FRESH = clock.DAY
 OFFERED_FOR = 14 * clock.DAY
 MOST_OFFERS = 3
 MOST_CANDIDATES = 8
+TAKING = ("continue", "resume", "pick up", "pickup", "carry on", "go on", "load", "take", "catch me up", "back to")
 DELIBERATE = ("written", "saved")
 
 
@@ -46,16 +47,18 @@ def standing(record: Record) -> Route:
 
 
 def named(route: Route, prompt: str) -> Stored | None:
-    """The note whose id, name or title the prompt holds."""
-    words = f" {phrases.plain(prompt)} " if route.offer else ""
+    """The note that the prompt asks for. A name or title counts alone, or after a word such as "continue"."""
+    words = phrases.plain(prompt) if route.offer else ""
+    asks = words.startswith(TAKING) or "handoff" in words
     for stored in route.offer:
-        title = phrases.plain(stored.title)
-        # The title of an automatic note is a request, which the user may simply be making again.
-        titled = words.strip() == title or (stored.kind != "automatic" and " " in title and f" {title} " in words)
+        names = [name for name in map(phrases.plain, (stored.name, stored.title)) if name]
+        # A ticket such as RST-51 is no ordinary word, so any mention of it counts.
+        ticket = any(map(str.isdigit, stored.name)) and f" {phrases.plain(stored.name)} " in f" {words} "
         if (
             stored.id in prompt[:2000]
-            or (title and titled)
-            or (stored.name and f" {phrases.plain(stored.name)} " in words)
+            or ticket
+            or words in names
+            or (asks and any(f" {n} " in f" {words} " for n in names))
         ):
             return stored
     return None
@@ -64,7 +67,7 @@ def named(route: Route, prompt: str) -> Stored | None:
 def count_offer(route: Route) -> None:
     """An offer is not repeated for ever. A lapsed note is still listed, and still goes to its own terminal."""
     for stored in route.offer:
-        tally = notes.folder(stored.root, "offered", stored.id)
+        tally = stored.tally
         count = os.path.getsize(tally) + 1 if os.path.exists(tally) else 1
         if count < MOST_OFFERS:
             files.write_atomic(tally, "." * count, durable=False)
@@ -80,7 +83,7 @@ def _own(record: Record) -> list[Stored]:
 
 def _untaken(root: str, names: list[str]) -> list[Stored]:
     found = (notes.at(root, file) for file in names)
-    return [stored for stored in found if stored and stored.shelf in ("waiting", "lapsed")]
+    return [stored for stored in found if stored and stored.shelf in notes.UNTAKEN]
 
 
 def _waiting(root: str) -> list[Stored]:

@@ -10,9 +10,10 @@ from handoff import HOW_TO_RECEIVE, clock
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
 from handoff.note import carry, evidence, promoted
+from handoff.note.approval import NO_GRANT, limits_in
 from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
-from handoff.note.text import clip, code
+from handoff.note.text import clip, code, terms
 from handoff.session.events import Session
 from handoff.session.replies import leans_back
 
@@ -20,6 +21,7 @@ RECEIVE = f"{HOW_TO_RECEIVE} `handoff recall WORDS` searches past sessions."
 LONGEST_GOAL, LONGEST_REQUEST = 700, 1000
 MAX_DRAFT_RULES = 200  # each is looked for among all that the user said
 BEGAN = "The work began with this request, and may have moved on:"
+APPROVAL_WORDS = terms("approve approval authorised authorized allowed ask may without first yet nothing else")
 LATEST = "The user's latest request:"
 GOAL = "The user's goal for the next session, which comes first: "
 PREVIOUS = "The previous note's next step, which may be done by now: "
@@ -37,13 +39,13 @@ class Occasion(Struct, kw_only=True):
     since: int = 0  # the parent already holds the words of this many of the session's events
     profile: str = ""
     added: list[tuple[str, str, str]] = field(default_factory=list)  # rules given by command: text, date, id
-    retired: dict[str, str] = field(default_factory=dict)  # earlier in this session: each item's text, with the reason
+    retired: dict[str, str] = field(default_factory=dict)  # by command: each item's text, with the reason
 
 
 def build(session: Session, occasion: Occasion) -> Note:
     draft, parent = occasion.draft or Note(), occasion.parent
     retirements = [item.text for item in draft.get("Retired")]
-    same_work = None if any(re.match(r"(?i)\W*all\b\W*\w", line) for line in retirements) else parent
+    same_work = None if any(found[0] == ["all"] for found in map(carry.retirement, retirements) if found) else parent
     note = _standing(occasion.profile, same_work or Note(), draft)
     carrier = carry.Carrier(note, parent, [id for _, _, id in occasion.added])
     messages = carry.spoken(session, occasion.since)
@@ -55,9 +57,9 @@ def build(session: Session, occasion: Occasion) -> Note:
     )
     goal = requests[0].text.removeprefix("… ") if requests else ""
     _merge(draft, carrier, session.last_at[:10])
-    retirements += [
-        f"{i.id}: {occasion.retired[i.text]}" for _, i in note.items() if i.id and i.text in occasion.retired
-    ]
+    for _, item in note.items():
+        if item.id and item.text in occasion.retired:
+            retirements.append(f"{item.id}: {occasion.retired[item.text]}")
     carrier.retire(retirements)
     if carrier.retired:
         note.add("State", Item(f"{RETIRED}{'; '.join(dict.fromkeys(carrier.retired))}."))
@@ -77,24 +79,21 @@ def build(session: Session, occasion: Occasion) -> Note:
 
 
 def _standing(profile: str, parent: Note, draft: Note) -> Note:
-    """What holds from note to note until a writer says it anew. Of approvals, only the limits travel."""
+    """What holds from note to note until a writer says it anew."""
     note = Note()
-    note.add("Working with", *(Item(line.strip().removeprefix("- ")) for line in profile.split("\n") if line.strip()))
-    limits = [i for i in parent.get("Approval") if i.by == "agent" and _is_limit(i.text)]
-    for section, items in (
-        ("Project", parent.get("Project")),
-        ("Approach", parent.get("Approach")),
-        ("Approval", limits),
-    ):
-        note.add(section, *items * (not draft.get(section)))
+    note.add("Working with", *profile_items(profile))
+    for section in ("Project", "Approach"):
+        if not draft.get(section):
+            note.add(section, *parent.get(section))
+    respoken = terms(" ".join(item.text for item in draft.get("Approval"))) - APPROVAL_WORDS
+    for item in parent.get("Approval"):
+        if item.by == "agent" and item.text != NO_GRANT and "[UNVERIFIED" not in item.text:
+            note.add("Approval", *(Item(limit) for limit in limits_in(item.text) if not terms(limit) & respoken))
     return note
 
 
-def _is_limit(text: str) -> bool:
-    denies = re.search(r"(?i)\b(?:not|never|no|nothing|ask)\b", text)
-    return (
-        bool(denies) and "[UNVERIFIED" not in text and not re.match(r"(?i)\W*(?:may|can|allowed|approved|ok)\b", text)
-    )
+def profile_items(profile: str) -> list[Item]:
+    return [Item(line.strip().removeprefix("- ")) for line in profile.split("\n") if line.strip()]
 
 
 def source_line(session: Session, occasion: Occasion) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from handoff.note.model import CARRIED, Item, Note
-from handoff.note.text import clip, fold, safe, share, terms
+from handoff.note.text import clip, safe, share, terms, wording
 from handoff.session import words
 from handoff.session.events import JobEnded, Reply, Said, Session
 from handoff.session.words import Sentence
@@ -57,6 +57,26 @@ def without(item: Item, gone: set[str]) -> Item:
     return replace(item, text=joined(kept), sentences=kept)
 
 
+def _withdrawn_id(text: str) -> str:
+    """The id in "drop r3, floats are fine" or "r3 no longer applies"."""
+    if not any(map(str.isdigit, text[:40])) or "?" in text:
+        return ""
+    opening = r"(?:(?:ok|okay|please|also|and|you can),? )*"
+    found = re.match(
+        rf"(?i){opening}(?:(?:drop|forget|retire|lift|withdraw) (?:rule )?\[?([rdx]\d+)\]?(?:[,.;:!]|$| now)"
+        r"|(?:rule )?\[?([rdx]\d+)\]? (?:no longer|is lifted))",
+        text,
+    )
+    return (found[1] or found[2]).lower() if found else ""
+
+
+def retirement(line: str) -> tuple[list[str], str] | None:
+    """The ids and the reason in `r3: the user lifted it`, `[r3], [d1] - stale` or `all: a different task`."""
+    one = r"[\[`*]{0,3}[rdxo]\d+\b[\]`*]{0,3}"
+    found = re.match(rf"(?i)({one}(?:(?:, ?| and ){one})*+|[`*]{{0,2}}all[`*]{{0,2}}(?= ?[:–—-]))\W*(\w.*)", line, re.S)
+    return (re.findall(r"[rdxo]\d+|all", found[1].lower()), found[2]) if found else None
+
+
 class Carrier:
     """Fills a new note with its parent's items, this session's words and the writer's changes, in that order."""
 
@@ -85,21 +105,24 @@ class Carrier:
         new = [(item, sentence) for item in messages for sentence in item.sentences if sentence.kind != "paste"]
         texts = [item.text for _, item in filed] + [sentence.text for _, sentence in new]
         taken_back = words.reversed_by(texts)
+        for later, (_, sentence) in enumerate(new, len(filed)):
+            if named := _withdrawn_id(sentence.text):
+                taken_back |= {place: later for place, (_, item) in enumerate(filed) if item.id == named}
         withdrawn = []
         for place, (section, item) in enumerate(filed):
             if taken_back.get(place, -1) >= len(filed):
                 self.note.sections[section].remove(item)
                 withdrawn += [replace(item, id="", withdrawn=True)] * (item.by == "user")
-        known = {fold(item.text) for section in HOMES.values() for item in self.note.get(section)}
+        known = {wording(item.text) for section in HOMES.values() for item in self.note.get(section)}
         moved: dict[int, set[str]] = {}
         for place, (item, sentence) in enumerate(new, len(filed)):
             if place in taken_back:
                 withdrawn.append(Item(sentence.text, "user", date=item.date, withdrawn=True, sentences=[sentence]))
-            if sentence.kind in HOMES and fold(sentence.text) not in known:
+            if sentence.kind in HOMES and wording(sentence.text) not in known:
                 section = HOMES[sentence.kind]
                 number = self._new_id(section)  # spent even if withdrawn, so that later ids never shift
                 if place not in taken_back:
-                    known.add(fold(sentence.text))
+                    known.add(wording(sentence.text))
                     self.note.add(section, Item(sentence.text, "user", number, item.date, item.about))
             if place in taken_back or sentence.kind in HOMES:
                 moved.setdefault(id(item), set()).add(sentence.text)
@@ -107,23 +130,19 @@ class Carrier:
         self.messages = [without(item, moved[id(item)]) if id(item) in moved else item for item in messages]
 
     def retire(self, lines: list[str]) -> None:
-        """Lines such as `r3: the user lifted it`. Without a reason, nothing is retired."""
-        for line in lines:
-            found = re.match(r"((?:\W{0,3}(?:[rdxo]\d+|all)\b)+)\W*(\w.*)", line, re.I | re.S)
-            if not found:
-                continue
-            ids = set(re.findall(r"\w+", found[1].lower()))
+        for ids, reason in filter(None, map(retirement, lines)):
+            gone = set(ids)
             if "all" in ids:
-                ids |= {item.id for item in self._inherited}
+                gone |= {item.id for item in self._inherited}
                 self._older.clear()
                 self.note.sections.pop("Their rules", None)
             for section in CARRIED:
-                self.note.sections[section] = [item for item in self.note.get(section) if item.id not in ids]
-            self.retired.append(f"{', '.join(re.findall(r'[a-z0-9]+', found[1].lower()))} ({clip(found[2], 120)})")
+                self.note.sections[section] = [item for item in self.note.get(section) if item.id not in gone]
+            self.retired.append(f"{', '.join(ids)} ({clip(reason, 120)})")
 
     def add_rule(self, text: str, date: str, about: str = "", id: str = "") -> None:
         taken = any(rule.id == id for rule in self.note.get("Rules"))
-        if all(fold(text) != fold(rule.text) for rule in self.note.get("Rules")):
+        if all(wording(text) != wording(rule.text) for rule in self.note.get("Rules")):
             self.note.add("Rules", Item(text, "user", id if id and not taken else self._new_id("Rules"), date, about))
 
     def take_rule(self, line: Item, date: str) -> None:
@@ -149,24 +168,20 @@ class Carrier:
         elif not source.withdrawn and source not in self.note.get("Rules"):
             # A rule may take several sentences of one message, and half of it could mislead.
             taken = [s.text for s in sentences_of(source) if s.text == text or share(terms(s.text), wanted) >= 0.7]
-            self.add_rule(
-                joined([s if s.text in taken else GAP for s in source.sentences]).removeprefix("… ")
-                if len(taken) > 1
-                else text,
-                source.date,
-                source.about,
-            )
+            if len(taken) > 1 and text in taken:
+                text = joined([s if s.text in taken else GAP for s in source.sentences]).removeprefix("… ")
+            self.add_rule(text, source.date, source.about)
             for section in ("Decided", "Rejected"):
                 self.note.sections[section] = [item for item in self.note.get(section) if item is not source]
-            self.messages = [without(item, {text, *taken}) if item is source else item for item in self.messages]
-            self._older = [without(item, {text, *taken}) if item is source else item for item in self._older]
+            self.messages = [without(item, set(taken)) if item is source else item for item in self.messages]
+            self._older = [without(item, set(taken)) if item is source else item for item in self._older]
 
     def take(self, section: str, line: Item, date: str) -> None:
         """A writer's decision, dead end or question. It replaces the item whose id it bears, or its own near twin."""
         new, number = terms(line.text), ""
         for home in ("Decided", "Rejected", "Open"):
             for old in list(self.note.get(home)):
-                if home == section and fold(old.text) == fold(line.text):
+                if home == section and wording(old.text) == wording(line.text):
                     return
                 twin = (
                     home == section

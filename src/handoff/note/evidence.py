@@ -3,6 +3,7 @@
 import re
 
 from handoff import clock, git
+from handoff.note.approval import NO_GRANT
 from handoff.note.model import Item, Note
 from handoff.note.text import clip, code, counted
 from handoff.session import acts, progress, shell
@@ -13,10 +14,10 @@ from handoff.session.runs import SILENCE, Check, changes_files, last_checks
 UNTOUCHED, EDITED = "Nothing edited since.", "Files were edited since."
 EARLIER = " (earlier session)"
 WAITING = "Waiting for the user's answer to the agent's"
-NO_GRANT = "This note itself grants nothing."
 TODO = "Still open on the agent's to-do list: "
 RAN, TRIED = "Already run: ", "Tried, and failed: "
 MOST_ACTS = 10
+MOVED_ON = "The checkout has changed since the session was last active, so its results may no longer hold."
 LAST_REPLY = "The agent's last reply, unchecked: "
 
 
@@ -148,7 +149,10 @@ def _git_state(session: Session, root: str) -> list[str]:
     if paths is None:
         return [f"{line}; git did not list the uncommitted files in time."]
     listed = _some([code(path, 100) for path in paths[:8]], 8, total=len(paths))
-    return [f"{line}; uncommitted: {listed}" if paths else f"{line}; nothing uncommitted."]
+    lines = [f"{line}; uncommitted: {listed}" if paths else f"{line}; nothing uncommitted."]
+    if 0 < clock.seconds_of(session.last_at) < git.last_change(root, paths) - 5:
+        lines.append(MOVED_ON)
+    return lines
 
 
 def _jobs(session: Session) -> list[str]:

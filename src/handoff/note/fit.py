@@ -5,8 +5,9 @@ from functools import cache
 from msgspec.structs import replace
 
 from handoff.note import carry
-from handoff.note.markdown import LEADS, line_of, render
+from handoff.note.markdown import line_of, render
 from handoff.note.model import Item, Note
+from handoff.note.news import cut
 from handoff.note.text import clip, counted, fold, safe, terms, units
 
 BUDGET = 9500  # Claude Code cuts a hook's text to 2,000 characters once it passes 10,000
@@ -49,7 +50,7 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
             pass
         fitter.drop_items([*EXPENDABLE, *others, *last], budget, keep_observed=False)
     text = safe(fitter.text())
-    return text if budget is None else text.encode("utf-16-le", "replace")[: 2 * budget].decode("utf-16-le", "ignore")
+    return text if budget is None else cut(text, budget)
 
 
 class _Fitter:
@@ -131,25 +132,23 @@ class _Fitter:
                     self.lines += 1
 
     def drop_items(self, sections: list[str], budget: int, *, keep_observed: bool) -> None:
-        excess = 0  # kept up by subtraction, and measured again only when it seems to be gone
+        """Section by section, the oldest first, until the note fits."""
+        excess = self.excess(budget)
+        if excess > 0:  # the notice of what was left out needs room too
+            excess += 30 if self.lines or self.rules or self.sentences else 80 + len(self.command)
         for section in sections:
-            while excess > 0 or (excess := self.excess(budget)) > 0:
-                kept = []
-                for item in self.note.get(section):
-                    vital = item.by != "agent" and section not in EXPENDABLE[:2]
-                    if excess <= 0 or (keep_observed and (vital or section == "Approval")):
-                        kept.append(item)
-                    else:
-                        excess -= _size(section, item)
-                dropped, self.note.sections[section] = len(self.note.get(section)) - len(kept), kept
-                self.rules += dropped * (section == "Rules")
-                self.lines += dropped * (section != "Rules")
-                if dropped and not kept:
-                    excess -= units(f"\n## {section}\n{LEADS.get(section, '')}\n")
-                if not (dropped and kept):
-                    break
-            else:
-                return
+            kept = []
+            for item in self.note.get(section):
+                vital = section == "Approval" or (item.by != "agent" and section not in EXPENDABLE[:2])
+                if excess <= 0 or (keep_observed and vital):
+                    kept.append(item)
+                    continue
+                excess -= _size(section, item)
+                self.rules += section == "Rules"
+                self.lines += section != "Rules"
+            if self.note.get(section) and not kept:
+                excess -= len(f"\n## {section}\n")
+            self.note.sections[section] = kept
 
 
 def _size(section: str, item: Item) -> int:

@@ -44,9 +44,9 @@ def render(note: Note) -> str:
     for section in (*SECTIONS[:-2], *others, *SECTIONS[-2:]):
         if not note.get(section):
             continue
-        lines += (
-            ["", f"## {section}", *[LEADS[section]] * (section in LEADS)] if section in LEADS else ["", f"## {section}"]
-        )
+        lines += ["", f"## {section}"]
+        if section in LEADS:
+            lines.append(LEADS[section])
         date = ""
         for item in note.get(section):
             if section == "Said earlier" and item.date and item.date != date:

@@ -66,5 +66,10 @@ def share(part: Set[str], whole: Set[str]) -> float:
     return len(part & whole) / len(part) if part else 0
 
 
+def wording(text: str) -> str:
+    """For telling a repeat from a correction: unlike `fold`, it keeps "1.5" apart from "15" and "<" from ">"."""
+    return " ".join(text.casefold().split()).rstrip(".!。")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

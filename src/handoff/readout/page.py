@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from handoff import clock
 from handoff.hosts import HOSTS
+from handoff.note.text import counted
 from handoff.readout.gauge import short
 from handoff.readout.status import SUBAGENT, Status, columns
 
@@ -36,7 +37,7 @@ def _tag(name: str, /, *children: str, **attributes: object) -> Markup:
 
 def render(status: Status, chain: list[Link]) -> str:
     estimates, top = status.estimates, max(status.estimates.parts.values(), default=0)
-    source = f"{HOSTS[status.host].title} session {status.session[:13]}, {status.prompts:,} prompts"
+    source = f"{HOSTS[status.host].title} session {status.session[:13]}, {counted(status.prompts, 'prompt')}"
     verdict = [
         _tag("strong", f"Verdict: {status.verdict}"),
         _tag("p", f"{status.reason[0].upper()}{status.reason[1:]}."),

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from handoff import clock
 from handoff.hosts import HOSTS
+from handoff.note.text import counted
 from handoff.readout.gauge import short
 from handoff.readout.status import SUBAGENT, Status, columns
 
@@ -22,7 +23,7 @@ def show(status: Status, console: Console) -> None:
             console.print(Padding(part, (0, 0, 0, 2), expand=False))
 
     width, estimates = max(10, min(console.width, 100) - 10), status.estimates
-    source = f"{HOSTS[status.host].title} {status.session[:8]}, {status.prompts:,} prompts"
+    source = f"{HOSTS[status.host].title} {status.session[:8]}, {counted(status.prompts, 'prompt')}"
     console.print(Text.assemble((status.title or "Session", "bold"), (f"\n{source}", "dim")))
     console.print(Text(status.fullness()))
     if status.growth:

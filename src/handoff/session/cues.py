@@ -44,7 +44,8 @@ _SPACED = {
     "propose": "can_we could_we lets let_us we_should we_could we_can we_need how_about what_if",
     "task": "fix add run commit push check review refactor rename create update implement show explain look open "
     "merge write make remove delete move find list read try test continue give tell go deploy investigate debug "
-    "build generate revert rebase install start finish profile migrate change replace clean",
+    "build generate revert rebase install start finish profile migrate change replace clean "
+    "tidy sort convert extract split bump upgrade finalise wire hook send upload download export import document",
     "habit": "use prefer keep write name store put follow ask run answer respond reply speak talk stick treat log "
     "prefix sign indent format wrap tell check wait squash",
     "choose": "go_with going_with switch_to switching_to stick_with stick_to sticking_with settle_on settled_on "

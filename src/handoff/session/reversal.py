@@ -62,6 +62,7 @@ def _claims(text: str) -> list[tuple[set[str], bool | None, set[str]]]:
         return []
     changed = any(phrase in whole for phrase in _CHANGE)
     lasting = "henceforth" in cues or "anymore" in words or "no longer" in whole or "changed my mind" in whole
+    lasting = lasting or "forget that rule" in whole
     found: list[tuple[set[str], bool | None]] = []
     for clause in lowered.replace(":", ",").replace(";", ",").split(", "):
         line = " ".join(core(tokens(clause))).removeprefix("from now on ").removeprefix("lets ")

@@ -1,11 +1,13 @@
 """Finding the session or the note that a command's argument means."""
 
 import os
+import re
 
-from handoff import files, project
+from handoff import clock, files, project
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
 from handoff.hosts.transcripts import file_of, project_sessions, read_session
+from handoff.session import progress
 from handoff.session.events import Said, Session
 from handoff.store import notes
 from handoff.store.notes import Stored
@@ -51,6 +53,22 @@ def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
     raise HandoffError(f"No session has the id or name {name!r}.")
 
 
+def latest_work(root: str, *shelves: "notes.Shelf", lean: bool = False) -> tuple[Stored | None, Session | None]:
+    """The newest note on these shelves, unless other work came after it, and the newest session, unless older."""
+    stored = next(notes.loaded(notes.on(root, *shelves)), None)
+    try:
+        session = find_session(None, root, lean=lean)
+    except HandoffError:
+        return stored or find_note(None, root), None
+    if stored is None or stored.session == session.id:
+        return stored, session
+    return (
+        (stored, None)
+        if stored.created > clock.seconds_of(session.last_at) or not progress.is_real_work(session.events)
+        else (None, session)
+    )
+
+
 def worktrees(root: str) -> list[str]:
     """This project, then the other worktrees of its repository that have notes."""
     repository = project.repository_of(root)
@@ -75,7 +93,15 @@ def find_note(name: str | None, root: str) -> Stored:
         for stored in notes.loaded([stored for stored in every if stored.shelf != "replaced"]):
             if name.casefold() in (stored.name.casefold(), stored.title.casefold()):
                 return stored
+    titled = [s for s in notes.loaded(notes.on(root, *notes.SHELVES[:-1])[:200]) if holds(s.title, name)]
+    if len(titled) == 1:
+        return titled[0]
     raise HandoffError(f"There is no note or file {name!r}. `handoff list` shows this project's notes.")
+
+
+def holds(text: str, name: str) -> bool:
+    """As a whole word or ticket: RST-51 is not in RST-512."""
+    return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text))
 
 
 def note_text(name: str | None, root: str) -> tuple[str, Stored | None]:

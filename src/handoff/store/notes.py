@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 SHELVES: tuple[Shelf, ...] = ("waiting", "lapsed", "delivered", "replaced")  # lapsed: no longer offered
+UNTAKEN: tuple[Shelf, ...] = ("waiting", "lapsed")
 HEADER = "<!-- handoff "
 MAX_NOTE = 16 * 1024 * 1024
 
@@ -30,6 +31,7 @@ class Stored:
     title = name = branch = commit = ""
     host = session = transcript = ""
     parent = ""  # the id of the note that its session had received
+    base = ""  # the file of its own session's earlier note, if it carries that on
     origin = ""  # whose it is, if not this user's
     terminal = 0
     goal = ""
@@ -58,6 +60,11 @@ class Stored:
     def path(self) -> str:
         return folder(self.root, self.shelf, self.file)
 
+    @property
+    def tally(self) -> str:
+        """A file with one byte for each session that was offered this note."""
+        return folder(self.root, "offered", self.id)
+
     def load(self) -> Stored:
         with open(self.path, "rb") as file:
             line = file.readline(MAX_NOTE).decode(errors="replace").removeprefix("\ufeff")
@@ -74,7 +81,7 @@ class Stored:
         return without_header(files.read_text(self.path, MAX_NOTE))
 
     def place_in(self, events: list[Event]) -> int:
-        """Where its session stood at the save. A rewind since then has moved that place up."""
+        """Where its session stood at the save. A rewind since then, or a lean read, has moved that place up."""
         place = min(self.events, len(events))
         while place and self.until and events[place - 1].at > self.until:
             place -= 1
@@ -96,6 +103,11 @@ FIELDS = (*(key for key, value in vars(Stored).items() if isinstance(value, str 
 
 def folder(root: str, *parts: str) -> str:
     return settings.path("projects", project.digest(root), *parts)
+
+
+def off_switch(root: str) -> str:
+    """A file whose presence turns the hooks off for this project."""
+    return folder(root, "off")
 
 
 def new(root: str, when: float = 0) -> Stored:

@@ -34,7 +34,11 @@ class Record:
         self.saved: list[str] = []  # note files
         self.disowned: list[str] = []  # ids of notes that reached it by mistake
         self.added: list[Any] = []  # rules from the command line, as text, date and id
-        self.retired: dict[str, str] = {}  # the text of each item that was retired, with the reason
+        self.retired: dict[str, list[str]] = {}  # by command: each item's text, with the reason and the time
+
+    def own_notes(self) -> list[notes.Stored]:
+        """Those that it saved and that are still there, oldest first."""
+        return [stored for file in self.saved if (stored := notes.at(self.root, file))]
 
     def save(self) -> None:
         fields = {"format": notes.FORMAT} | {key: value for key, value in vars(self).items() if value}
@@ -52,6 +56,15 @@ def find(id: str) -> Record | None:
         return None
     record = Record(id)
     vars(record).update(fields)
+    return record
+
+
+def find_or_new(id: str, root: str = "") -> Record:
+    """A session that no hook has seen counts as headless: nothing will tell us of its end."""
+    record = find(id)
+    if record is None:
+        record = Record(id)
+        record.root, record.headless = root, True
     return record
 
 
@@ -112,8 +125,12 @@ def unsaved(root: str) -> list[Record]:
 
 
 def forget(id: str) -> None:
-    """Keep this session out of automatic notes and of the search index. Only a hash of its id stays."""
+    """Keep this session out of the search index, and out of automatic notes until there is more work."""
     files.write_atomic(settings.path("forgotten", project.digest(id)), "", durable=False)
+
+
+def forgotten_at(id: str) -> float:
+    return os.path.getmtime(settings.path("forgotten", project.digest(id))) if is_forgotten(id) else 0
 
 
 def is_forgotten(id: str) -> bool:

@@ -3,7 +3,6 @@
 import time
 
 from handoff import clock
-from handoff.delivery import compose, save
 from handoff.errors import HandoffError
 from handoff.note import markdown
 from handoff.note.build import build
@@ -11,30 +10,24 @@ from handoff.note.carry import Carrier
 from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
 from handoff.note.text import fold
+from handoff.saving import compose, save
 from handoff.store import lookup, notes, sessions
 
 
-class Line:
+class CurrentWork:
     """The latest work in a project: a note that waits, or else the session that is under way."""
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.stored = next(notes.loaded(notes.on(root, "waiting", "lapsed")), None)
-        try:
-            session = lookup.find_session(None, root, lean=True)
-        except HandoffError:
-            self.stored, session = lookup.find_note(None, root), None
-        if self.stored and (not session or _is_current(self.stored, session.id, clock.seconds_of(session.last_at))):
-            self.note, self.session, self.parent = (
-                markdown.parse(self.stored.text()),
-                self.stored.session,
-                self.stored.parent,
-            )
+        self.stored, session = lookup.latest_work(root, *notes.UNTAKEN, lean=True)
+        if self.stored:
+            self.note, self.parent = markdown.parse(self.stored.text()), self.stored.parent
+            self.session, self.host = self.stored.session, self.stored.host
         elif session:
-            occasion = compose.occasion_for(session, root, "")
-            self.note, self.session, self.stored = build(session, occasion), session.id, None
-            self.parent = occasion.parent.id if occasion.parent else ""
-        self.host = self.stored.host if self.stored else session.host if session else ""
+            base = compose.written_by(session)
+            occasion = compose.occasion_for(session, root, "", base)
+            self.note, self.session, self.host = build(session, occasion), session.id, session.host
+            self.parent = base.parent if base else occasion.parent.id if occasion.parent else ""
 
     def item(self, id: str) -> Item:
         found = next((item for _, item in self.note.items() if item.id == id.strip("[]").lower()), None)
@@ -57,7 +50,7 @@ class Line:
         today = clock.stamp(time.time())[:10]
         self._carrier().add_rule(text, today)
         rule = next(rule for rule in self.note.get("Rules") if fold(rule.text) == fold(text))
-        record = self._record()
+        record = sessions.find_or_new(self.session, self.root)
         record.added.append([rule.text, today, rule.id])
         record.retired.pop(rule.text, None)
         self._keep(record)
@@ -66,19 +59,14 @@ class Line:
     def retire(self, item: Item, reason: str) -> None:
         self._carrier().retire([f"{item.id}: {reason}"])
         self.note.add("State", Item(f"{RETIRED}{item.id} ({reason})."))
-        record = self._record()
-        record.retired[item.text] = reason
+        record = sessions.find_or_new(self.session, self.root)
+        record.retired[item.text] = [reason, clock.stamp(time.time())]
         self._keep(record)
 
     def _carrier(self) -> Carrier:
         """One that works on this note itself."""
         before = Note(sections={section: self.note.sections.pop(section, []) for section in CARRIED})
         return Carrier(self.note, before)
-
-    def _record(self) -> sessions.Record:
-        record = sessions.find(self.session) or sessions.Record(self.session)
-        record.root, record.headless = record.root or self.root, record.headless or not record.root
-        return record
 
     def _keep(self, record: sessions.Record) -> None:
         """The session remembers the change for its later notes, and a waiting note is revised at once."""
@@ -89,7 +77,3 @@ class Line:
     def store(self) -> None:
         if self.stored:
             self.stored = save.revise(self.stored, markdown.render(self.note))
-
-
-def _is_current(stored: notes.Stored, session: str, last_active: float) -> bool:
-    return stored.session == session or stored.created >= last_active
