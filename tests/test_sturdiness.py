@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from handoff.delivery import compose
 from handoff.errors import HandoffError
 from handoff.hosts import transcripts
 from handoff.hosts.codex import rollout as codex_reader
@@ -13,6 +12,8 @@ from handoff.note import markdown
 from handoff.note.build import Occasion, build
 from handoff.note.fit import fit
 from handoff.note.model import Item, Note
+from handoff.readout import lessons
+from handoff.saving import compose
 from handoff.session import events as e
 from tests.hosts import test_codex, test_gemini, test_opencode
 from tests.transcripts import Transcript
@@ -137,3 +138,8 @@ def test_a_lean_read_of_codex_holds_less_and_gives_the_same_note(world, monkeypa
     lean, whole = read_session(rollout.path, lean=True), read_session(rollout.path)
     assert len(lean.events) < len(whole.events) * 0.6
     assert compose.brief(lean, "") == compose.brief(whole, "") and "27 passed" in compose.brief(lean, "")
+
+
+def test_a_lesson_table_with_an_endless_number_is_refused():
+    with pytest.raises(HandoffError, match="not valid TOML"):
+        lessons.parse(f"count = {DIGITS}", "lessons.toml")

@@ -17,11 +17,11 @@ import atheris
 
 with atheris.instrument_imports(include=["handoff"]):
     from handoff import quickjson, settings
-    from handoff.delivery import compose
     from handoff.errors import HandoffError
     from handoff.hosts import HOSTS
     from handoff.note import fit, foreign, markdown, redact, text
     from handoff.readout import lessons
+    from handoff.saving import compose
     from handoff.session import shell, words
 
     for reader in ("claude.transcript", "codex.rollout", "gemini.chat", "opencode.storage"):

@@ -91,3 +91,7 @@ def test_a_password_is_masked_and_nothing_around_it(form):
 )  # fmt: skip
 def test_what_only_stands_near_a_telling_word_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_a_secret_that_is_glued_to_another_is_masked_too():
+    assert redact(f"sig={RANDOM}%3Dtskey-{RANDOM}") == f"sig={MASK}{MASK}"

@@ -102,10 +102,13 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
 
 
 def redact(text: str) -> str:
-    lowered = text.lower()
-    for hints, pattern, _ in PATTERNS:
-        if any(map(lowered.__contains__, hints)):
-            text = re.sub(pattern, _masked, text)
+    for _ in range(3):  # a mask can bring the next secret into view
+        before, lowered = text, text.lower()
+        for hints, pattern, _example in PATTERNS:
+            if any(map(lowered.__contains__, hints)):
+                text = re.sub(pattern, _masked, text)
+        if text == before:
+            break
     return text
 
 
@@ -130,7 +133,7 @@ def _is_random(value: str) -> bool:
 def _is_value(found: re.Match[str]) -> bool:
     """After a telling name: a secret, or only prose, code, a path or a count?"""
     name, link, value = found.string[found.start() : found.start("link")], found["link"], found["secret"].rstrip(".;)")
-    if value.lower() in _NO_VALUES or re.match(_CODE, value) or value.lower().startswith("password "):
+    if value.lower() in _NO_VALUES or re.match(_CODE, value[:200]) or value.lower().startswith("password "):
         return False
     assigned = "=" in link or link == ">"
     flag = link == " " and found.string[max(0, found.start() - 2) : found.start()] == "--"

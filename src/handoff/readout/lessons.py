@@ -67,7 +67,7 @@ def load(path: str | None = None) -> Table:
 def parse(text: str, source: str) -> Table:
     try:
         entries = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise HandoffError(f"{source} is not valid TOML: {error}") from None
     if len(entries) > MAX_LESSONS:
         raise HandoffError(f"{source} has more than the limit of {MAX_LESSONS} lessons.")
