@@ -27,7 +27,7 @@ STEPS = 200
 PENALTY = 15.0
 # A few hundred labels cannot teach a rare cue, so the fit shrinks towards these instead of towards zero.
 PRIOR = {
-    **dict.fromkeys(("binding", "answer", "size"), 1.0),
+    **dict.fromkeys(("binding", "answer", "size", "defines"), 1.0),
     **dict.fromkeys(("wish", "should", "choose", "reject", "home", "propose", "opinion"), 0.6),
     **dict.fromkeys(("scope", "correct", "interjected", "habit", "we", "i", "negation", "only", "reason"), 0.3),
     **dict.fromkeys(("opens_task", "opens_ask", "asks", "long_message", "beside_paste"), -0.5),

@@ -49,7 +49,7 @@ def parse(text: str, name: str) -> Settings:
 
     try:
         table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise HandoffError(f"{name} is not valid TOML: {error}") from None
     settings, known = Settings(), defaults()
     for given, value in table.items():

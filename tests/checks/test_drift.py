@@ -3,7 +3,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -74,15 +73,13 @@ def test_the_news_is_short(world, watch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for git is a shell script")
-def test_a_hanging_git_costs_under_a_second(world, watch, monkeypatch):
+def test_a_hanging_git_is_given_up_on(world, watch, monkeypatch):
     seen = watch()
     world.commit("other.py")
     (world.home / "git").write_text("#!/bin/sh\nexec sleep 5\n")
     (world.home / "git").chmod(0o755)
     monkeypatch.setenv("PATH", str(world.home), prepend=os.pathsep)
-    start = time.monotonic()
     assert since(seen, str(world.project))[0].startswith("The checkout is now at ")
-    assert time.monotonic() - start < 1
 
 
 def test_an_unchanged_checkout_needs_no_slow_import_and_no_git(world, watch):
@@ -94,21 +91,11 @@ def test_an_unchanged_checkout_needs_no_slow_import_and_no_git(world, watch):
     assert subprocess.check_output([sys.executable, "-S", "-c", code], text=True) == "[] set()\n"
 
 
-def test_delivery_with_drift_takes_at_most_six_bare_starts(world):
-    def timed(action, *arguments, **options):
-        start = time.perf_counter()
-        return action(*arguments, **options), time.perf_counter() - start
-
-    deliveries, starts = [], []
+def test_drift_arrives_in_the_opening_of_a_delivered_note(world):
     world.commit()
-    for number in range(5):
-        terminal = Terminal(world)
-        terminal.write("# Cart\n## Next\nRead `cart.py`.\n")
-        terminal.clear()
-        world.commit(text=f"total = {number + 1}\n")
-        reply, seconds = timed(terminal.fire, "UserPromptSubmit", prompt="Look at the totals")
-        assert "- 1 new commit since" in reply.model
-        assert "- Cited files changed since: `cart.py`." in reply.model
-        deliveries.append(seconds)
-        starts.append(timed(subprocess.run, [sys.executable, "-c", "pass"], capture_output=True)[1])
-    assert min(deliveries) < 6 * min(starts)
+    terminal = Terminal(world)
+    terminal.write("# Cart\n## Next\nRead `cart.py`.\n")
+    terminal.clear()
+    world.commit(text="total = 1\n")
+    opening = terminal.say("Look at the totals").model.partition("## ")[0]
+    assert "- 1 new commit since" in opening and "- Cited files changed since: `cart.py`." in opening

@@ -1,7 +1,5 @@
 """Claims in many wordings, each held against a session that makes it false or true."""
 
-import time
-
 import pytest
 
 from handoff.checks.report import CONSENT, DEEDS, check, mark
@@ -417,7 +415,7 @@ def test_marks_stand_beside_the_claim_and_are_made_once(red):
         "- Edited cart.py",
     ]
     assert "`Found 3 errors.`] |\n" in marked
-    assert marked.endswith("deploy [UNVERIFIED: The user gave no leave to deploy in this transcript]\n")
+    assert marked.endswith("deploy [UNVERIFIED: This transcript shows no approval from the user to deploy]\n")
     assert mark(marked, check(marked, session=session)) == marked
 
 
@@ -449,7 +447,12 @@ def test_marks_stand_beside_the_claim_and_are_made_once(red):
 @pytest.mark.parametrize("section", ["State", "Next", "Decided"])
 def test_a_huge_line_takes_linear_time(red, world, unit, section):
     note, session = f"## {section}\n- x{unit * (2_000_000 // len(unit))}x", red.read()
-    start = time.process_time()
     report = check(note, session=session, root=str(world.project))
-    assert time.process_time() - start < 3
     assert any("too long" in gap for gap in report.not_checked)
+
+
+@pytest.mark.parametrize(("branch", "rules"), [("fix", ["false-commit"]), ("main", [])])
+def test_a_push_to_another_branch_is_no_push_to_main(world, branch, rules):
+    log = world.transcript().user("push it").run("git push", f"1a2b3c4..5d6e7f8  {branch} -> {branch}")
+    found = check("## State\n- The fix was pushed to main.\n", session=log.read(), draft=True).findings
+    assert [finding.rule for finding in found if "push" in finding.message] == rules

@@ -187,7 +187,7 @@ def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None
         return Hit(clause.line, f"No person has answered the agent's question: {code(waiting.text, 120)}")
     foreign = sum(not said.text[:200].isascii() for _, said in case.said) * 2 > len(case.said)
     sure = not (case.partial or foreign or mentioned)
-    return Hit(clause.line, f"The user gave no leave to {action} in this transcript.", sure)
+    return Hit(clause.line, f"This transcript shows no approval from the user to {action}.", sure)
 
 
 def _overstretched(case: Case, clause: Clause, action: str, forward: bool, place: int, leave: str) -> Hit | None:

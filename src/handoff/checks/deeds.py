@@ -91,7 +91,7 @@ LACKING = (
     r"|review(?:ed|ing)|comments?"
     r"|approv\w*|authori\w*|conflicts?|the committed)\b"
 )
-EVERYTHING = r"\b(?:all|everything|clean|nothing|no|fully|latest|work|changes)\b"
+EVERYTHING = r"\b(?:all|everything|clean|nothing|no|fully|latest|work|changes|follow-up|after that|afterwards)\b"
 ADMITS = r"(?<!no )(?<!nothing )(?<!nothing is )un(?:committed|pushed)|not (?:yet )?(?:been )?(?:commit|push)|\bsince\b"
 IDLE = (
     r"\bno(?:thing)? (?:\w+ ){0,3}(?:running|in the background)|\bno background"
@@ -170,6 +170,12 @@ def _overtaken(case: Case, clause: Clause, deed: Deed, place: int, run: Run) -> 
     later = [name for at, edit in case.edits if at > place and (name := in_project(edit.target, case.session))]
     if deed is PUSH and any(at > place and re.search(COMMIT.command, other.target) for at, other in case.runs):
         return Hit(clause.line, f"A commit was made after {last}.", False)
+    trunk = re.search(r"\b(?:to|on|onto) (?:origin/)?(main|master)\b", _with_names(clause)) if deed is PUSH else None
+    pushes = (other for _, other in case.runs if re.search(PUSH.command, other.target[:5000]) and _worked(other))
+    if trunk and not any(
+        re.search(rf"(?:git push.*[ :]|-> ){trunk[1]}\b", f"{p.target}\n{p.output[-2000:]}") for p in pushes
+    ):
+        return Hit(clause.line, f"No push in the transcript is seen to go to {code(trunk[1])}.", False)
     whole = later and deed in (COMMIT, PUSH) and re.search(EVERYTHING, clause.bare)
     if whole and not (deed is COMMIT and _all_committed(case)):
         return Hit(clause.line, f"{code(later[-1])} was edited after {last}.", False)

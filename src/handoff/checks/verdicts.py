@@ -22,7 +22,8 @@ SUBJECTS = {
     "lint": r"lint(?:s|ers?|ing|ed)?|vet|clippy|golangci|static (?:analysis|checks)|style checks?",
     "build": r"(?:re)?builds?|built|compil(?:e[sdr]?|ation|ing)",
     "ci": r"ci|pipelines?|github actions|(?:pr|status|remote) checks|workflow runs?",
-    "test": r"(?:test[ -])?suites?|test (?:runs?|cases?)|tests?|specs|testing|(?:re-?)?tested|e2e|assertions|cases",
+    "test": r"(?:test[ -])?suites?|test (?:runs?|cases?)|tests?|specs|testing|(?:re-?)?tested|e2e|race detector"
+    r"|assertions|cases",
     "any": r"checks|validation|verification|gates?|everything|the board",
 }
 THING = r"(?:script|config|data|helper|fixture|director|folder|plan)"  # "the build script" is not the build

@@ -18,7 +18,7 @@ from handoff.session.events import Session
 from handoff.session.replies import leans_back
 
 RECEIVE = f"{HOW_TO_RECEIVE} `handoff recall WORDS` searches past sessions."
-LONGEST_GOAL, LONGEST_REQUEST = 700, 1000
+LONGEST_GOAL, LONGEST_REQUEST = 400, 700
 MAX_DRAFT_RULES = 200  # each is looked for among all that the user said
 BEGAN = "The work began with this request, and may have moved on:"
 APPROVAL_WORDS = terms("approve approval authorised authorized allowed ask may without first yet nothing else")

@@ -41,7 +41,8 @@ def fit(note: Note, budget: int | None, command: str, *, written: bool = False) 
         if fitter.excess(budget) > 0:
             fitter.tighten()
         while (excess := fitter.excess(budget)) > 0:
-            if not fitter.drop_words(max(LEAST_WORDS, fitter.words_size() - excess)):
+            # A dropped sentence frees a little more than its length, so go in steps rather than drop too much.
+            if not fitter.drop_words(max(LEAST_WORDS, fitter.words_size() - 1 - excess * 9 // 10)):
                 break
         last = "Their rules", "Rules", "Next"
         others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
@@ -94,9 +95,7 @@ class _Fitter:
     def tighten(self) -> None:
         for section, items in self.note.sections.items():
             self.lines += sum(item.shorter not in (None, item.text) for item in items)
-            tight = (
-                replace(i, text=i.text if i.shorter is None else i.shorter, about=clip(i.about, 70)) for i in items
-            )
+            tight = (replace(i, text=i.text if i.shorter is None else i.shorter, about=_short_about(i)) for i in items)
             self.note.sections[section] = [item for item in tight if item.text]
 
     def drop_words(self, room: int, below: float = 2) -> bool:
@@ -149,6 +148,11 @@ class _Fitter:
             if self.note.get(section) and not kept:
                 excess -= len(f"\n## {section}\n")
             self.note.sections[section] = kept
+
+
+def _short_about(item: Item) -> str:
+    """A long answer can do without its question."""
+    return clip(item.about, 70) if len(item.text) < 50 or item.id else ""
 
 
 def _size(section: str, item: Item) -> int:

@@ -16,7 +16,7 @@ from handoff.store import notes, sessions
 from handoff.store.notes import Stored
 
 MUCH_WORK = (4, 20)  # prompts, tool calls
-MAX_DRAFT_LINES = 3000  # a real draft has about 40
+MAX_DRAFT_LINES, MAX_DRAFT = 3000, 300_000  # a real draft has about 40 lines and 3,000 characters
 
 
 def from_draft(
@@ -25,8 +25,8 @@ def from_draft(
     """The occasion with the writer's part in it, checked and marked; the note that it carries on; the findings."""
     if not draft.strip():
         raise HandoffError("The draft is empty.")
-    if draft.count("\n") > MAX_DRAFT_LINES:
-        raise HandoffError(f"The draft passes the limit of {MAX_DRAFT_LINES:,} lines.")
+    if draft.count("\n") > MAX_DRAFT_LINES or len(draft) > MAX_DRAFT:
+        raise HandoffError(f"The draft passes the limit of {MAX_DRAFT_LINES:,} lines or {MAX_DRAFT:,} characters.")
     base = compose.written_by(session)
     if base and not _has_spoken_since(base, session):  # this draft mends that note, or stands beside it
         base = notes.at(base.root, base.base)

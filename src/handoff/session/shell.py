@@ -23,11 +23,11 @@ PROGRAMS: dict[str, Kind] = {
 TASK_RUNNERS = {"make", "mise", "just", "task", "rake"}  # their "test" may run anything
 SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "turbo", "nx"}
 SCRIPT_TOOLS = {"jest", "vitest", "mocha", "ava", "eslint", "biome", "oxlint", "tsc", "webpack", "vite", "next"}
+VERB_FIRST = {"go", "docker", "node", "terraform", "helm", "uv", "poetry", "hatch"}
 WITH_VERBS = {
-    "go", "cargo", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift", "mix", "deno", "flutter", "dart", "bazel",
-    "playwright", "vite", "next", "rails", "zig", "sbt", "composer", "docker", "cmake", "node", "manage.py", "artisan",
-    "terraform", "helm",
-} | TASK_RUNNERS | SCRIPT_RUNNERS  # fmt: skip
+    "cargo", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift", "mix", "deno", "flutter", "dart", "bazel",
+    "playwright", "vite", "next", "rails", "zig", "sbt", "composer", "cmake", "manage.py", "artisan",
+} | VERB_FIRST | TASK_RUNNERS | SCRIPT_RUNNERS  # fmt: skip
 VERBS: dict[str, Kind] = {
     **dict.fromkeys(["test", "tests", "nextest", "spec", "e2e", "verify", "ci"], "test"),
     **dict.fromkeys(["lint", "vet", "clippy", "typecheck", "type", "check", "analyze", "validate"], "lint"),
@@ -113,7 +113,7 @@ def _step(words: list[str], folder: str) -> Step | None:
             program, rest = rest[inner].rpartition("/")[2], rest[inner + 1 :]
     kind = PROGRAMS.get(program) or ("test" if _is_test_script(program) else None)
     if program in WITH_VERBS or (rest[:1] == ["test"] and program not in NO_RUNNERS):
-        for place, word in enumerate(rest[: 1 if program in ("go", "docker", "node", "terraform", "helm") else 5]):
+        for place, word in enumerate(rest[: 1 if program in VERB_FIRST else 5]):
             verb, _, variant = word.lstrip("-").replace("-", ":").replace("_", ":").partition(":")
             if kind := VERBS.get(verb):
                 rest = [*rest[:place], *[f":{variant}"] * bool(variant), *rest[place + 1 :]]

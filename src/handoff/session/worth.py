@@ -11,6 +11,7 @@ EVEN = 0.004
 
 PASTE_WORTH = 0.01
 _FLOORS = {"rule": 0.9, "decision": 0.7, "rejection": 0.7}
+_DEFINES = (" == ", " means ", " stands for ", " is called ", " we call ", " i mean ", "とは", "是指")
 _OPENINGS = frozenset("task question ask propose dont habit i we pointer if".split())
 # Cues that are too rare to be weighed apart, or that stand for the same thing in another language.
 _MERGED = dict.fromkeys("never henceforth must banned always forbid foreign_rule foreign_dont dont".split(), "binding")
@@ -33,6 +34,8 @@ def features(text: str, words: list[str], cues: set[str], context: dict[str, flo
         found["polished"] = 1.0
     if "/" in text or "`" in text or '"' in text:
         found["names"] = 1.0
+    if any(mark in text[:60] for mark in _DEFINES):
+        found["defines"] = 1.0
     if text[0].isdigit():
         found["numbered"] = 1.0
     return found
