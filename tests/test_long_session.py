@@ -20,4 +20,5 @@ def test_the_note_holds_what_was_planted_and_keeps_the_rules_through_ten_forgetf
         note = terminal.clear().work("Look at the totals").model
     rules = note.partition("## Rules")[2].partition("\n## ")[0]
     assert [text for _, text, pattern in long_session.RULES if not re.search(pattern, rules)] == []
-    assert units(note) <= 9500 and "Postgres outbox" in note
+    decided = note.partition("## Decided")[2].partition("\n## ")[0]
+    assert units(note) <= 9500 and "Postgres outbox" in decided and "go with Redis" not in decided

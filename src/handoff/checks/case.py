@@ -98,7 +98,7 @@ class Case:
                     lead = lead if line[0].isspace() or (bullet and lead[:1] != "-") else heading
                     found.append((number, section, lead, text))
                     if text.rstrip("*").endswith(":"):
-                        lead = "-" * bool(bullet) + text[-80:].lower()
+                        lead = ("-" if bullet else "") + text[-80:].lower()
                 wraps = len(line) > 50 or line[0].isspace() or bool(bullet)
                 continue
             wraps = False
@@ -153,7 +153,9 @@ class Case:
             elif isinstance(event, Plan) and event.state == "approved":
                 found.append((place, "yes", event.text[:20_000] + "?"))
             elif isinstance(event, Said):
-                found.append((place, "no, " * (event.channel == "denial") + event.text[:20_000], event.about or asked))
+                found.append(
+                    (place, ("no, " if event.channel == "denial" else "") + event.text[:20_000], event.about or asked)
+                )
                 asked = ""
         return found
 

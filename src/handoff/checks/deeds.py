@@ -136,7 +136,7 @@ def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
     unseen = case.partial or case.delegated or case.user_mentions(deed.trace)
     hashes = re.findall(cited.COMMIT, clause.text)
     if unknown := [commit for commit in hashes if not _is_known(case, commit)]:
-        where = "the transcript" + " or the repository" * bool(case.root)
+        where = "the transcript" + (" or the repository" if case.root else "")
         return Hit(
             clause.line,
             f"No commit {unknown[0]} appears in {where}.",

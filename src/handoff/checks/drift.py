@@ -121,7 +121,7 @@ def _open(port: int) -> bool:
 
 
 def _listed(lead: str, names: list[str]) -> str:
-    more = f" and {len(names) - 3} more" * (len(names) > 3)
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return f"{lead}: {', '.join(map(_span, names[:3]))}{more}." if names else ""
 
 

@@ -280,8 +280,8 @@ def _adds_up(case: Case, count: int) -> bool:
 
 def _shown(check: Check) -> str:
     outcome = {"cut short": "was cut short", "unclear": "gave no clear result"}.get(check.outcome, check.outcome)
-    when = f" at {clock.minute(check.at)[-5:]}" * bool(check.at)
-    return f"{code(check.command, 80)} {outcome}{when}" + f": {code(check.summary, 90)}" * bool(check.summary)
+    when = f" at {clock.minute(check.at)[-5:]}" if check.at else ""
+    return f"{code(check.command, 80)} {outcome}{when}" + (f": {code(check.summary, 90)}" if check.summary else "")
 
 
 def _noun(claim: Verdict) -> str:

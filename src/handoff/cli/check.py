@@ -38,14 +38,16 @@ def command(
     reading = coldread.recorded(text)
     if cold_read or reader:
         reading = coldread.perform(text, command=reader, host=source.host if source else "", timeout=timeout)
-    state = "done" if reading else "missing" * settings.load().require_cold_read
+    state = "done" if reading else "missing" if settings.load().require_cold_read else ""
     found = report.check(text, session=session, root=root, parent=_parent(session, root, source), cold_read=state)
     found.findings += reading.findings() if reading else []
     watch = source.watch if source else cited.checkout(parsed)
     changes, commands = drift.since(watch, root), cited.commands(parsed)
     results = _recheck(commands, root) if run else []
-    found.not_checked += ["Drift: the note records no state to compare."] * (not watch)
-    found.not_checked += ["The recheck commands: not run."] * bool(commands and not results)
+    if not watch:
+        found.not_checked.append("Drift: the note records no state to compare.")
+    if commands and not results:
+        found.not_checked.append("The recheck commands: not run.")
     if as_json:
         print_json(
             msgspec.to_builtins(found)

@@ -29,7 +29,7 @@ def command(as_json: bool) -> None:
         print_json({"findings": [dict(zip(("level", "message", "cure"), result, strict=True)) for result in results]})
     for level, message, cure in () if as_json else results:
         colour = {"ok": "green", "warning": "yellow", "error": "red"}[level]
-        click.echo(f"{click.style(f'{level:8}', fg=colour)}{message}" + f"\n        {cure}" * bool(cure))
+        click.echo(f"{click.style(f'{level:8}', fg=colour)}{message}" + (f"\n        {cure}" if cure else ""))
     sys.exit(any(level == "error" for level, _, _ in results))
 
 

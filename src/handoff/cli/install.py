@@ -73,6 +73,7 @@ def apply(changes: list[setup.Change], mode: int = 0o600) -> None:
         click.echo(f"{'Created' if change.old is None else 'Changed'} {change.path}")
         if is_settings:
             click.echo("".join(f"  {line}\n" for line in setup.difference(change)), nl=False)
-            click.echo(f"  backup: {backup}\n" * (change.old is not None), nl=False)
+            if change.old is not None:
+                click.echo(f"  backup: {backup}")
     if not due:
         click.echo("Nothing needed changing.")

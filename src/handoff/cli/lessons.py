@@ -30,7 +30,7 @@ def command(ctx: click.Context, file: str | None, as_json: bool) -> None:
         if isinstance(lesson, lessons.Custom):
             about = f"{lesson.on} that matches /{lesson.opportunity}/, violated by /{lesson.violation}/"
         else:
-            about = lessons.PRESETS[name] + f" ({lesson.trailer})" * bool(lesson.trailer)
+            about = lessons.PRESETS[name] + (f" ({lesson.trailer})" if lesson.trailer else "")
         click.echo(f"on   {name:16} {clip(about, 1100)}")
     for name in (name for name in lessons.PRESETS if name not in table):
         click.echo(f"off  {name:16} {lessons.PRESETS[name]}")

@@ -46,7 +46,7 @@ def _excerpt(text: str, words: list[str], length: int) -> str:
     lowered, stems = text.lower(), [word.lower()[: max(4, len(word) - 3)] for word in words]
     starts = [max(0, min(lowered.find(stem) - length // 4, len(text) - length)) for stem in stems if stem in lowered]
     start = max(starts, key=lambda n: sum(stem in lowered[n : n + length] for stem in stems), default=0)
-    return "…" * (start > 0) + text[start : start + length] + "…" * (start + length < len(text))
+    return ("…" if start > 0 else "") + text[start : start + length] + ("…" if start + length < len(text) else "")
 
 
 def _with_progress(work: list[Found]) -> Iterator[Found]:

@@ -86,7 +86,9 @@ def promote(id: str, name: str | None, yes: bool) -> None:
     new = promoted.with_rule(old, rule.text)
     print_diff(name, old, new)
     if not (yes or agreed(f"Write this to {name}?")):
-        raise HandoffError("Nothing was written." + " Pass --yes to write without asking." * (not interactive()))
+        raise HandoffError(
+            "Nothing was written." + (" Pass --yes to write without asking." if not interactive() else "")
+        )
     files.rewrite(path, new, mode=0o644)
     promoted.leave_out(work.note, work.root)
     work.store()

@@ -191,7 +191,7 @@ def difference(change: Change) -> list[str]:
     commands = dict.fromkeys(new[key][0]["command"] for key in added)
     removed = [key for key in old if key not in new]
     return [
-        *[f"+ {', '.join(added)}"] * bool(added),
+        *([f"+ {', '.join(added)}"] if added else []),
         *(f"  runs {command}" for command in commands),
-        *[f"- {', '.join(removed)}"] * bool(removed),
+        *([f"- {', '.join(removed)}"] if removed else []),
     ]

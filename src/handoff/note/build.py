@@ -101,8 +101,8 @@ def source_line(session: Session, occasion: Occasion) -> str:
     return (
         f"{f'Note {occasion.id}' if occasion.id else 'Note'}: {occasion.cause}. "
         f"From {HOSTS[session.host].title} session {clip(session.id, 60)[:13] or 'without an id'}"
-        + f" in {code(folder)}" * bool(folder)
-        + f", last active {clock.minute(session.last_at)} UTC" * bool(session.last_at)
+        + (f" in {code(folder)}" if folder else "")
+        + (f", last active {clock.minute(session.last_at)} UTC" if session.last_at else "")
         + "."
     )
 
@@ -143,7 +143,8 @@ def _name_the_goal(carrier: carry.Carrier) -> None:
 def _name_the_next_step(session: Session, parent: Note, carrier: carry.Carrier, spoken: list[Item]) -> None:
     note, waiting = carrier.note, evidence.waiting_for(session)
     if note.get("Next"):
-        note.add("State", *[Item(waiting, "code")] * bool(waiting))
+        if waiting:
+            note.add("State", Item(waiting, "code"))
         return
     earlier = [item.text for item in parent.get("Next") if item.by == "agent" and item.text != LATEST]
     place = max((n for n, item in enumerate(spoken) if item.request), default=None)

@@ -57,6 +57,19 @@ def without(item: Item, gone: set[str]) -> Item:
     return replace(item, text=joined(kept), sentences=kept)
 
 
+def _reversals(filed: list[tuple[str, Item]], new: list[Sentence]) -> dict[int, int]:
+    """Counting through `filed` and then `new`: the place of each that was taken back, and of the one that did it."""
+    found = words.reversed_by([item.text for _, item in filed] + [sentence.text for sentence in new])
+    for later, sentence in enumerate(new, len(filed)):
+        if named := _withdrawn_id(sentence.text):
+            found |= {place: later for place, (_, item) in enumerate(filed) if item.id == named}
+    decided = [section == "Decided" for section, _ in filed] + [sentence.kind == "decision" for sentence in new]
+    for place, later in found.items():
+        if decided[place] and later >= len(filed) and new[later - len(filed)].kind == "other":
+            new[later - len(filed)].kind = "decision"  # what reverses a decision is the decision now
+    return found
+
+
 def _withdrawn_id(text: str) -> str:
     """The id in "drop r3, floats are fine" or "r3 no longer applies"."""
     if not any(map(str.isdigit, text[:40])) or "?" in text:
@@ -103,16 +116,13 @@ class Carrier:
         """File each new sentence, and withdraw what a later one takes back."""
         filed = [(section, item) for section in HOMES.values() for item in self.note.get(section)]
         new = [(item, sentence) for item in messages for sentence in item.sentences if sentence.kind != "paste"]
-        texts = [item.text for _, item in filed] + [sentence.text for _, sentence in new]
-        taken_back = words.reversed_by(texts)
-        for later, (_, sentence) in enumerate(new, len(filed)):
-            if named := _withdrawn_id(sentence.text):
-                taken_back |= {place: later for place, (_, item) in enumerate(filed) if item.id == named}
+        taken_back = _reversals(filed, [sentence for _, sentence in new])
         withdrawn = []
         for place, (section, item) in enumerate(filed):
             if taken_back.get(place, -1) >= len(filed):
                 self.note.sections[section].remove(item)
-                withdrawn += [replace(item, id="", withdrawn=True)] * (item.by == "user")
+                if item.by == "user":
+                    withdrawn.append(replace(item, id="", withdrawn=True))
         known = {wording(item.text) for section in HOMES.values() for item in self.note.get(section)}
         moved: dict[int, set[str]] = {}
         for place, (item, sentence) in enumerate(new, len(filed)):
@@ -190,7 +200,8 @@ class Carrier:
                 )
                 if old.id == line.id or (twin and old.by == "agent"):
                     self.note.sections[home].remove(old)
-                    self._older += [replace(old, id="")] * (old.by == "user")
+                    if old.by == "user":
+                        self._older.append(replace(old, id=""))
                     number = old.id if home == section else number
         self.note.add(section, Item(line.text, "agent", number or self._new_id(section), date))
 

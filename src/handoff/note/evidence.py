@@ -40,8 +40,8 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
     if done := [f"`git {verb}` at {clock.minute(at)}" for verb, at in progress.last_git_acts(events).items()]:
         add("State", f"Last run with success: {', '.join(done)}.", "")
     if (plan := progress.approved_plan(events)) and plan.text:
-        line = f"The user approved the agent's plan on {plan.at[:10]}" + f", whole in {code(plan.path)}" * bool(
-            plan.path
+        line = f"The user approved the agent's plan on {plan.at[:10]}" + (
+            f", whole in {code(plan.path)}" if plan.path else ""
         )
         add("State", f"{line}: {_outline(plan)}", f"{line}.")
     if todos := [clip(todo, 100) for todo in progress.open_todos(events)]:
@@ -55,7 +55,7 @@ def observe(note: Note, session: Session, root: str, parent: Note | None) -> Non
     for line in (*_earlier_jobs(parent, session), *_jobs(session)):
         add("Running", line)
     stale = [c.command for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.command) < 160]
-    for command in stale[-2:] * (not note.get("Recheck")):
+    for command in [] if note.get("Recheck") else stale[-2:]:
         add("Recheck", code(command), "")
     if paths := changed_files(session)[::-1]:
         files = [code(path, 100) for path in paths[:10]]
@@ -98,8 +98,8 @@ def waiting_for(session: Session) -> str:
     """The next step, if only the user can take it."""
     match progress.awaited(progress.last_turn(session.events)):
         case Plan() as plan:
-            return f"{WAITING} plan. It is NOT approved: {_outline(plan)}" + f", whole in {code(plan.path)}" * bool(
-                plan.path
+            return f"{WAITING} plan. It is NOT approved: {_outline(plan)}" + (
+                f", whole in {code(plan.path)}" if plan.path else ""
             )
         case Asked(text=text, options=options):
             choices = f" Options: {_some([clip(option, 100) for option in options], 6, '; ')}" if options else ""
@@ -133,7 +133,7 @@ def _acts(parent: Note | None, session: Session) -> list[str]:
     }
     for act, run in acts.one_off_runs(session.events)[-MOST_ACTS:]:
         result = run.output[-1000:].strip().rpartition("\n")[2]
-        shown = f"{code(act, 90)} ({run.at[:10]})" + f": {code(result, 70)}" * (result not in SILENCE)
+        shown = f"{code(act, 90)} ({run.at[:10]})" + (f": {code(result, 70)}" if result not in SILENCE else "")
         lines[shown.split("`")[1]] = (RAN if run.state == "done" else TRIED) + shown
     return list(lines.values())[-MOST_ACTS:]
 
@@ -141,7 +141,7 @@ def _acts(parent: Note | None, session: Session) -> list[str]:
 def _git_state(session: Session, root: str) -> list[str]:
     branch, commit = git.head(root) if root else ("", "")
     if not (branch or commit):
-        return [f"The session was on branch {code(session.branch)}."] * (session.branch not in ("", "HEAD"))
+        return [f"The session was on branch {code(session.branch)}."] if session.branch not in ("", "HEAD") else []
     line = f"Git: {f'branch {code(branch)}' if branch else 'no branch'} at {commit[:9] or 'no commit'}"
     if session.branch not in ("", "HEAD", branch):
         line += f" (the session was on {code(session.branch)})"

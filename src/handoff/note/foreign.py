@@ -36,9 +36,9 @@ class Origin(Struct):
 
     def details(self) -> str:
         return (
-            f", written {clock.stamp(self.written)[:19].replace('T', ' ')} UTC" * bool(self.written)
-            + f" on branch {code(self.branch)}" * bool(self.branch)
-            + f" at commit {self.commit}" * bool(self.commit)
+            (f", written {clock.stamp(self.written)[:19].replace('T', ' ')} UTC" if self.written else "")
+            + (f" on branch {code(self.branch)}" if self.branch else "")
+            + (f" at commit {self.commit}" if self.commit else "")
         )
 
     def line(self) -> str:
@@ -96,7 +96,7 @@ def as_theirs(note: Note, origin: Origin) -> Note:
     theirs = Note(title_of(note), [f"This note is from {origin.name}, not from this user. {terms}"])
     theirs.add(THEIR_RULES, Item(f'Lines marked "Theirs" came in a note from {origin.name}. {terms}'))
     theirs.add("Approval", Item(NO_GRANT))
-    if lines := [note.title] * (note.title not in ("", theirs.title)) + introduction(note):
+    if lines := ([note.title] if note.title not in ("", theirs.title) else []) + introduction(note):
         theirs.add("State" if note.get("Project") else "Project", Item(mark + _defused("\n".join(lines))))
     for section, item in note.items():
         text = _defused(_quoted(item))
@@ -104,7 +104,8 @@ def as_theirs(note: Note, origin: Origin) -> Note:
             if text != NO_GRANT:
                 limits = limits_in(text)
                 theirs.add(THEIR_RULES, *(Item(mark + limit) for limit in limits))
-                theirs.add("State", *[Item(f"{mark}a permission, void here: {text}")] * (limits != [text]))
+                if limits != [text]:
+                    theirs.add("State", Item(f"{mark}a permission, void here: {text}"))
             continue
         home = THEIR_RULES if section == "Rules" else section
         if home in LOCAL or home not in SECTIONS:

@@ -39,7 +39,7 @@ OBSERVED, CLAIM, WITHDRAWN = "Observed: ", "Claim: ", "Withdrawn later: "
 
 
 def render(note: Note) -> str:
-    lines = [MARKER, *[f"# {note.title}"] * bool(note.title), *note.opening]
+    lines = [MARKER, *([f"# {note.title}"] if note.title else []), *note.opening]
     others = [section for section in note.sections if section not in SECTIONS]
     for section in (*SECTIONS[:-2], *others, *SECTIONS[-2:]):
         if not note.get(section):
@@ -60,7 +60,7 @@ def line_of(section: str, item: Item) -> str:
     if item.by == "user":
         about = f"re: {item.about}" if item.about else ""
         source = about if section == "Said earlier" else ", ".join(filter(None, ("user", item.date, about)))
-        text = WITHDRAWN * item.withdrawn + f"“{text}”" + f" ({source})" * bool(source)
+        text = WITHDRAWN * item.withdrawn + f"“{text}”" + (f" ({source})" if source else "")
     elif item.by == "code":
         text = OBSERVED + text
     elif section == "State":

@@ -69,7 +69,7 @@ def compute(request: Request, note: str) -> Readout:
     taken, table = snapshot.take(request.transcript, request.lines), lessons.load(request.lessons)
     session, folder = taken.session, os.path.dirname(request.transcript)
     before = _earlier(request, taken) if table else []
-    pins = [f"{s.session.source.removeprefix(folder + os.sep)}@{s.length}" for s in before] or [NONE] * bool(table)
+    pins = [f"{s.session.source.removeprefix(folder + os.sep)}@{s.length}" for s in before] or ([NONE] if table else [])
     body, said = _without_block(note), utterances(session.events)
     arrived = trail.arrival(session.events, body)
     repeated, from_note = signs.repeats(said, arrived.text if arrived else "", arrived.place if arrived else 0)
@@ -129,7 +129,7 @@ def _quoted(word: str) -> str:
 def render(readout: Readout) -> str:
     receipt, written = readout.received, readout.writing_tokens
     rates = [
-        f"Lesson {name}: {own}" + f" (earlier, newest first: {', '.join(map(str, before))})" * bool(before)
+        f"Lesson {name}: {own}" + (f" (earlier, newest first: {', '.join(map(str, before))})" if before else "")
         for name, (own, *before) in readout.lessons.items()
     ]
     lines = [
@@ -137,11 +137,11 @@ def render(readout: Readout) -> str:
         f"last timestamp {readout.last_timestamp or 'none'}, tool {readout.tool_hash}, lessons {readout.lessons_hash}",
         *(["Lessons: violations/opportunities", *rates] if rates else ["Lessons: none registered"]),
         f"Received: {'this' if receipt.this_note else 'another'} note, by {receipt.route}"
-        + f", at {receipt.at}" * bool(receipt.at)
+        + (f", at {receipt.at}" if receipt.at else "")
         if receipt
         else "Received: no note",
         f"Repeated: {readout.repeated} of the user's {counted(readout.messages, 'message')}"
-        + f", {readout.repeated_from_note} already in the received note" * bool(receipt),
+        + (f", {readout.repeated_from_note} already in the received note" if receipt else ""),
         f"Writing: {'not in this transcript' if written is None else counted(written, 'output token')}",
         f"Size: {counted(readout.note_words, 'word')}, {counted(readout.note_characters, 'character')}, "
         f"about {readout.note_tokens_estimate:,} tokens (estimate), without this block",

@@ -42,7 +42,7 @@ def render(status: Status, chain: list[Link]) -> str:
         _tag("strong", f"Verdict: {status.verdict}"),
         _tag("p", f"{status.reason[0].upper()}{status.reason[1:]}."),
     ]
-    verdict += [_tag("code", status.command)] * bool(status.command)
+    verdict += [_tag("code", status.command)] if status.command else []
     parts = [
         _row(name, size, _tag("div", class_=f"bar {name.split()[0]}", style=f"width:{100 * size / top:.1f}%"))
         for name, size in estimates.parts.items()
@@ -65,7 +65,7 @@ def render(status: Status, chain: list[Link]) -> str:
         )
         for note in chain
     ]
-    signs = [_tag("li", "Perhaps: " * (not sign.reliable) + sign.text) for sign in status.signs]
+    signs = [_tag("li", ("Perhaps: " if not sign.reliable else "") + sign.text) for sign in status.signs]
     body = _tag(
         "main",
         _tag("h1", status.title or "Session"),
@@ -122,7 +122,7 @@ def _chart(status: Status) -> Markup:
         shapes.append(
             _tag("path", _tag("title", compaction.describe()), d=f"M{x:.1f} {TOP}V{floor}", class_="compaction")
         )
-    legend = f"{len(status.growth):,} responses" + "; each upright line is a compaction" * bool(status.compactions)
+    legend = f"{len(status.growth):,} responses" + ("; each upright line is a compaction" if status.compactions else "")
     shapes.append(_tag("text", legend, x=LEFT + WIDTH // 2, y=floor + 20, text_anchor="middle"))
     label = f"Tokens in context at each response, with a peak of {status.peak:,}"
     return _tag("svg", *shapes, viewBox=f"0 0 {right + 2} {floor + 28}", role="img", aria_label=label)

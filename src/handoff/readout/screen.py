@@ -18,7 +18,7 @@ HEIGHT = 6
 
 def show(status: Status, console: Console) -> None:
     def section(title: str, aside: str, *body: RenderableType) -> None:
-        console.print(Text.assemble("\n", (title, "bold"), (f"  {aside}" * bool(aside), "dim")))
+        console.print(Text.assemble("\n", (title, "bold"), ((f"  {aside}" if aside else ""), "dim")))
         for part in body:
             console.print(Padding(part, (0, 0, 0, 2), expand=False))
 
@@ -28,7 +28,9 @@ def show(status: Status, console: Console) -> None:
     console.print(Text(status.fullness()))
     if status.growth:
         section(
-            "Growth", "tokens at each response" + "; ▲ compaction" * bool(status.compactions), _chart(status, width)
+            "Growth",
+            "tokens at each response" + ("; ▲ compaction" if status.compactions else ""),
+            _chart(status, width),
         )
     if estimates.parts:
         top, length = max(estimates.parts.values()), max(4, width - 36)
@@ -52,7 +54,7 @@ def show(status: Status, console: Console) -> None:
         console.print(Text(f"  {len(status.compactions) - 3} earlier: see --html or --json", "dim"))
     if status.signs:
         section("Signs", "", *(Text(f"{'!' if s.reliable else '? perhaps:'} {s.text}") for s in status.signs))
-    console.print(Text("\n" + f"{status.next_message()}\n" * bool(status.tokens)), end="")
+    console.print(Text("\n" + (f"{status.next_message()}\n" if status.tokens else "")), end="")
     console.print(
         Text.assemble((f"Verdict: {status.verdict}", f"bold {COLOURS[status.verdict]}"), f", since {status.reason}.")
     )

@@ -76,7 +76,7 @@ class Status(Struct, kw_only=True):
 
     def fullness(self) -> str:
         if not self.tokens:
-            return "No token count yet" + " since the last compaction" * bool(self.compactions)
+            return "No token count yet" + (" since the last compaction" if self.compactions else "")
         if self.percent is None:
             return f"{self.tokens:,} tokens in context (the point of compaction is unknown)"
         return (
@@ -175,7 +175,7 @@ def _verdict(session: Session, found: dict[str, str], compactions: int) -> tuple
     if not unfinished or "prompts" in found:
         return "hand off", f"{found['context']}, and {found.get('prompts', 'no to-do or failing check is open')}", how
     request = next((item.text for item in reversed(carry.spoken(session)) if len(terms(item.text)) > 3), "")
-    focus = [f"the request “{clip(request, 120)}”"] * bool(request) + [clip(text, 80) for text in unfinished]
+    focus = ([f"the request “{clip(request, 120)}”"] if request else []) + [clip(text, 80) for text in unfinished]
     focus += [f"changes to {clip(', '.join(names), 120)}" for names in [changed_files(session)[-3:]] if names]
     command = f"/compact Keep my rules and corrections word for word. Focus on {'; '.join(focus)}"
     return "compact", f"{found['context']}, but a task is half done and the session is otherwise sound", command

@@ -51,7 +51,9 @@ def _unshared(root: str, commit: str, here: bool, output: str) -> list[str]:
     status = git.run(root, "status", "--porcelain", "-z", "--no-renames", timeout=30) if here else ""
     names = [entry[3:] for entry in (status or "").split("\0") if entry]
     if names := [name for name in names if os.path.join(root, name) != os.path.realpath(output)]:
-        listed = ", ".join(code(name, 100) for name in names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+        listed = ", ".join(code(name, 100) for name in names[:5]) + (
+            f" and {len(names) - 5} more" if len(names) > 5 else ""
+        )
         warnings.append(f"The note may rely on uncommitted work, which does not travel with it: {listed}.")
     count = git.run(root, "rev-list", "--count", commit, "--not", "--remotes", "--", timeout=30) if commit else ""
     if unpushed := int(count or 0):

@@ -61,10 +61,13 @@ def last_checks(session: Session) -> list[Check]:
             line = _relative(event.target, session.folder)
             if left := [step for step in shell.steps(line) if not any(later.covers(step) for later in settled)]:
                 check = _judge(event, line, place, edited, endings.get(event.job))
-                checks += [check] * _still_stands(check, left, passed, checks)
-                settled += check.steps * (check.outcome in ("passed", "failed"))
-                passed += check.steps * (check.outcome == "passed")
-                if check.outcome not in ("passed", "failed"):
+                if _still_stands(check, left, passed, checks):
+                    checks.append(check)
+                if check.outcome == "passed":
+                    passed += check.steps
+                if check.outcome in ("passed", "failed"):
+                    settled += check.steps
+                else:
                     seen.remove(event.target)  # an earlier failure of the same command still stands
                 if len(checks) == MAX_CHECKS:
                     break

@@ -116,7 +116,7 @@ def _step(words: list[str], folder: str) -> Step | None:
         for place, word in enumerate(rest[: 1 if program in VERB_FIRST else 5]):
             verb, _, variant = word.lstrip("-").replace("-", ":").replace("_", ":").partition(":")
             if kind := VERBS.get(verb):
-                rest = [*rest[:place], *[f":{variant}"] * bool(variant), *rest[place + 1 :]]
+                rest = [*rest[:place], *([f":{variant}"] if variant else []), *rest[place + 1 :]]
                 break
         kind = kind or ("build" if program == "make" and not _scope(rest) else None)
     return Step(" ".join(words), kind, program, folder, _scope(rest)) if kind else None

@@ -18,7 +18,7 @@ def of_session(session: Session) -> Iterator[tuple[str, str, str]]:
     """Time, speaker and raw text. A pasted note is left to the store, so that dropping it takes effect."""
     for event in session.events:
         if type(event) is Said:
-            yield event.at, "user", split_note(event.text)[1] + f" (re: {event.about})" * bool(event.about)
+            yield event.at, "user", split_note(event.text)[1] + (f" (re: {event.about})" if event.about else "")
         elif isinstance(event, Reply | Plan | Asked):
             yield event.at, "agent", split_note(event.text)[1]
         elif isinstance(event, Call) and "handoff recall" not in event.target:  # a search would find itself
