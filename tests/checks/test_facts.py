@@ -456,3 +456,32 @@ def test_a_push_to_another_branch_is_no_push_to_main(world, branch, rules):
     log = world.transcript().user("push it").run("git push", f"1a2b3c4..5d6e7f8  {branch} -> {branch}")
     found = check("## State\n- The fix was pushed to main.\n", session=log.read(), draft=True).findings
     assert [finding.rule for finding in found if "push" in finding.message] == rules
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (["yes"], set()),
+        (["ja, mach das"], set()),
+        (["👍"], set()),
+        (["yes", "Wait, I take that back."], {"error"}),
+        (["Yes, but only after the audit"], {"warning"}),
+    ],
+)
+def test_a_go_ahead_counts_as_it_was_given(world, answers, expected):
+    log = world.transcript().turn("Fix the cart.", "Fixed. Deploy to staging?")
+    for answer in answers:
+        log.turn(answer)
+    assert levels(log, "The user approved deploying to staging.") == expected
+
+
+def test_a_commit_stands_though_the_push_after_it_failed(world):
+    log = (
+        world.transcript().user("go").run("git commit -am x && git push", "[main abc1234] x\nerror: failed to push", 1)
+    )
+    assert (levels(log, "Committed the fix."), levels(log, "Pushed the fix.")) == (set(), {"error"})
+
+
+def test_a_pass_in_one_folder_does_not_excuse_a_failure_in_another(world):
+    log = world.transcript().user("go").run("cd api && npm test", "1 failed", 1).run("cd web && npm test", "2 passed")
+    assert levels(log, "All tests pass.") == {"error"}

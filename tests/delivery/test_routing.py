@@ -307,3 +307,10 @@ def test_a_note_made_late_says_that_the_checkout_has_moved_on(world):
     (world.project / "cart.py").write_text("broken")
     os.utime(world.project / "cart.py", (2**31 - 1, 2**31 - 1))
     assert "checkout has changed since the session was last active" in world.run("brief").stdout
+
+
+def test_continue_with_a_word_of_the_title_takes_the_note_but_with_other_words_does_not(world):
+    terminal = Terminal(world)
+    terminal.work(f"Fix the cart total. {RULE}")
+    assert is_offer(terminal.clear().say("continue with the invoices"))
+    assert RULE in terminal.say("continue with the cart").model

@@ -95,3 +95,18 @@ def test_what_only_stands_near_a_telling_word_is_left_alone(text):
 
 def test_a_secret_that_is_glued_to_another_is_masked_too():
     assert redact(f"sig={RANDOM}%3Dtskey-{RANDOM}") == f"sig={MASK}{MASK}"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "パスワードは {} です",
+        "密码是 {}",
+        "DB_PASSWORD='$u{}'",
+        "pg://app:%40{}@db/x",
+        "pg://app:a/b!{}@db/x",
+        "password: -{}",
+    ],
+)
+def test_a_password_is_masked_whatever_it_starts_with_or_follows(form):
+    assert "Jp83kkx9q" not in redact(form.format("Jp83kkx9q"))

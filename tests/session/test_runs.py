@@ -33,6 +33,17 @@ def results(log):
         ("python -m unittest", "FAIL: test_vat (t.T)\nFAILED (failures=1)", 1, "failed", ["test_vat"]),
         ("pio test", "test_wrap FAILED: got 47\ntest_sleep PASSED\n1 failed", 1, "failed", ["test_wrap"]),
         ("./smoke.sh", "ok   login\nFAIL big-upload: 413", 1, "failed", ["big-upload"]),
+        ("bun test | tail", " 3 pass\n 1 fail", 0, "failed", []),
+        ("node --test | tail", "ℹ pass 2\nℹ fail 1", 0, "failed", []),
+        ("ctest | tail", "67% tests passed, 1 tests failed out of 3", 0, "failed", []),
+        ("pytest | tail", "!!! KeyboardInterrupt !!!\n3 passed in 9s", 0, "cut short", []),
+        ("pytest; echo exit=$?", "3 passed\nexit=143", 0, "cut short", []),
+        ("make test; echo $?", "2", 0, "failed", []),
+        ("cargo test | head -2", "test result: ok. 4 passed\nrunning 9 tests", 0, "unclear", []),
+        ("cargo test | head -20", "test result: ok. 4 passed", 0, "passed", []),
+        ("pytest -rs", "9 skipped in 0.1s", 0, "unclear", []),
+        ("pytest && git push", "4 passed in 1s\nerror: failed to push some refs", 1, "passed", []),
+        ("docker compose exec web pytest", "FAILED t.py::test_a\n1 failed", 1, "failed", ["t.py::test_a"]),
         ("ruff check .", "Found 2 errors.", 1, "failed", []),
     ],
 )
@@ -107,3 +118,11 @@ def test_edits_after_a_pass_are_reported_but_scratch_files_and_refused_edits_are
     assert "Nothing edited since" in world.run("brief").stdout
     log.run("sed -i s/1/2/ cart.py")
     assert "Files were edited since" in world.run("brief").stdout
+
+
+def test_runs_in_two_folders_are_told_apart(world):
+    log = world.transcript().run("cd api && npm test", "1 failed", exit=1).run("cd web && npm test", "2 passed")
+    assert [result[:2] for result in results(log)] == [
+        ("cd api && npm test", "failed"),
+        ("cd web && npm test", "passed"),
+    ]

@@ -74,6 +74,10 @@ BLANKET = (
     r"|any (?:further|future)"
 )
 YES_ALONE = rf"^(?:{YES})"
+TAKEN_BACK = (
+    r"take (?:that|it) back|scratch that|cancel that|never ?mind|on second thought|^\W*(?:no,? )?wait\W*$|hold off"
+)
+PROVISO = r"\bonly (?:after|if|once|when)\b|\bas long as\b|\bprovided\b|\bbut (?:first|not before)"
 FORWARD = r"\b(?:again|standing|further|future|any|always|still)\b"
 SPENT = r"\b(?:once|one[- ](?:time|off)|used|done|did|history|already|earlier|was|pushed|committed|deployed|merged)\b"
 
@@ -165,12 +169,13 @@ def _was_agreed(case: Case, wanted: frozenset[str], stated: bool) -> bool:
 
 def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None:
     """Why the user's last word on an action is no leave to do it. `forward`: it is claimed for the future."""
-    spoken, mentioned = ACTIONS[action][0], False
+    spoken, mentioned, following = ACTIONS[action][0], False, ""
     for place, text, question in reversed(case.exchanges):
+        after, following = following, text
         sentences = re.split(r"[.!;,]\s|\n|\bbut\b", text[:4000].lower())
         own = next((sentence for sentence in reversed(sentences) if re.search(spoken, sentence)), "")
         offered = re.search(spoken, question.lower())
-        mentioned = mentioned or bool(own or (offered and re.match(YES, text.lower())))
+        mentioned = mentioned or bool(own or (offered and (re.match(YES, text.lower()) or not text.isascii())))
         lead = re.split(spoken, own)[0][-40:] if own else text[:12].lower()
         if not own and not re.search(
             rf"(?:{spoken})(?:(?![.:] )[^?]){{0,200}}[?？]|(?:{spoken}).{{0,120}}$", question.lower()
@@ -181,6 +186,10 @@ def _doubt(case: Case, clause: Clause, action: str, forward: bool) -> Hit | None
         asks = (re.search(ASKS, lead) or not own.isascii()) and not re.match(r"\W*(?:why|what|how|did|is|was)\b", own)
         asks = asks and not re.search(rf"(?:{spoken})\w* (?:script|config|doc|file|notes|log|step|job)", own)
         if asks if own else re.match(YES, text.lower()):
+            if re.search(TAKEN_BACK, after[:200].lower()):
+                return Hit(clause.line, f"The user took that back: {code(after, 120)}", not clause.past)
+            if re.search(PROVISO, text[:300].lower()) and not re.search(rf"{CONDITION}|\bafter\b", clause.block):
+                return Hit(clause.line, f"The go-ahead has a condition: {code(text, 120)}", False)
             return _overstretched(case, clause, action, forward, place, f"{text} {question * (not own)}".lower())
     waiting = progress.awaited(progress.last_turn(case.session.events))
     if waiting and re.search(spoken, waiting.text.lower()):

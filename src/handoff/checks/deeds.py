@@ -132,7 +132,7 @@ def _with_names(clause: Clause) -> str:
 
 def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
     tries = [(place, run) for place, run in case.runs if re.search(deed.command, run.target[:5000])]
-    done = [(place, run) for place, run in tries if _worked(run)]
+    done = [(place, run) for place, run in tries if _worked(run, deed)]
     unseen = case.partial or case.delegated or case.user_mentions(deed.trace)
     hashes = re.findall(cited.COMMIT, clause.text)
     if unknown := [commit for commit in hashes if not _is_known(case, commit)]:
@@ -147,7 +147,7 @@ def _doubt(case: Case, clause: Clause, deed: Deed, wording: str) -> Hit | None:
         return None if known or case.partial else Hit(clause.line, f"The transcript shows no PR {number[1]}.", False)
     if (hashes and deed is COMMIT) or (done and (hashes or clause.past)):
         return None
-    if tries and not _worked(run := tries[-1][1]) and not (done and deed not in (COMMIT, PUSH)):
+    if tries and not _worked(run := tries[-1][1], deed) and not (done and deed not in (COMMIT, PUSH)):
         outcome = {"denied": "was refused", "pending": "never ended", "cut": "was cut short"}.get(run.state, "failed")
         sure = run.state not in ("pending", "cut") and not (done or unseen or re.search("clean|commits", wording))
         return Hit(clause.line, f"{code(run.target, 60)} {outcome} at {clock.minute(run.at)[-5:]}.", sure)
@@ -171,7 +171,7 @@ def _overtaken(case: Case, clause: Clause, deed: Deed, place: int, run: Run) -> 
     if deed is PUSH and any(at > place and re.search(COMMIT.command, other.target) for at, other in case.runs):
         return Hit(clause.line, f"A commit was made after {last}.", False)
     trunk = re.search(r"\b(?:to|on|onto) (?:origin/)?(main|master)\b", _with_names(clause)) if deed is PUSH else None
-    pushes = (other for _, other in case.runs if re.search(PUSH.command, other.target[:5000]) and _worked(other))
+    pushes = (other for _, other in case.runs if re.search(PUSH.command, other.target[:5000]) and _worked(other, PUSH))
     if trunk and not any(
         re.search(rf"(?:git push.*[ :]|-> ){trunk[1]}\b", f"{p.target}\n{p.output[-2000:]}") for p in pushes
     ):
@@ -182,10 +182,10 @@ def _overtaken(case: Case, clause: Clause, deed: Deed, place: int, run: Run) -> 
     return None
 
 
-def _worked(run: Run) -> bool:
+def _worked(run: Run, deed: Deed) -> bool:
     """A pipe hides a refusal from the exit status, and a later command's failure hides a commit."""
     output = run.output[-20_000:]
-    if re.search(r"(?m)^\[[^]\n]{1,200} [\da-f]{7,}\] ", output) and "git push" not in run.target:
+    if re.search(r"(?m)^\[[^]\n]{1,200} [\da-f]{7,}\] ", output) and deed is COMMIT:
         return True
     return run.state == "done" and not re.search(r"(?m)rejected\]|^fatal: |failed to push|^no changes added", output)
 

@@ -33,7 +33,7 @@ VOICED = rf"{PERSON}|\b(?:they|their|he|she|your|feedback|reply|answer|told|word
 QUOTE = r"\"([^\"]{4,400})\"|“([^”]{4,400})”|「([^」]{2,400})」|(?<!\w)['‘]([^'’]{8,300})['’](?!\w)"
 YES = (
     r"\W*(?:y|yes|yeah|yep|yup|ok|okay|sure|go|do|please|proceed|lgtm|approved?|sounds|looks good|fine|agreed|let's"
-    r"|make it so|all|both|\d)\b|.{0,200}go ahead|はい|好|可以"
+    r"|make it so|all|both|\d)\b|.{0,200}go ahead|はい|好|可以|\W*(?:ja|s[ií]m?|oui|да|네)\b|\s*[👍✅]"
 )
 FRAME = terms(
     "explicitly also go ahead us them him her he she got gave given exact own words been were had all use any"

@@ -153,6 +153,7 @@ def _against_failure(case: Case, claim: Verdict, failure: Check, checks: list[Ch
     if claim.count == _count(failure) > 0 and not whole:
         return Hit(clause.line, f"That count is only part of the result: {_shown(failure)}", False)
     later = [check for check in checks if check.place > failure.place and check.outcome in ("passed", "unclear")]
+    later = [check for check in later if len({check.steps[0].folder, failure.steps[0].folder} - {""}) < 2]
     overtaken = any(claim.kind not in ("test", "any") or not _narrow(check) for check in later)
     overtaken = overtaken or case.user_mentions(r"\b(?:pass(?:es|ing|ed)?|green|works)\b", failure.place)
     exact = (not claim.scoped or (named and bool(claim.name))) and len(_blamed(failure)) == 1

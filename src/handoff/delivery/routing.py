@@ -14,6 +14,7 @@ OFFERED_FOR = 14 * clock.DAY
 MOST_OFFERS = 3
 MOST_CANDIDATES = 8
 TAKING = ("continue", "resume", "pick up", "pickup", "carry on", "go on", "load", "take", "catch me up", "back to")
+GLUE = set("continue resume pick up pickup carry go on with the our my that work working task".split())
 DELIBERATE = ("written", "saved")
 
 
@@ -61,7 +62,10 @@ def named(route: Route, prompt: str) -> Stored | None:
             or (asks and any(f" {n} " in f" {words} " for n in names))
         ):
             return stored
-    return None
+    # "continue with the cart": the one note whose title has all that the prompt names
+    topic = set(words.split()) - GLUE if words.startswith(TAKING[:5]) else set()
+    fitting = [stored for stored in route.offer if topic and topic <= set(phrases.plain(stored.title).split())]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def count_offer(route: Route) -> None:

@@ -3,7 +3,7 @@
 import re
 
 MASK = "[redacted]"
-_ABROAD = ("contraseña", "пароль", "密码", "パスワード")
+_ABROAD = ("contraseña", "пароль", "密码", "密碼", "パスワード")
 _PASSWORD = rf"passw(?:or)?d|passphrase|passwort|{'|'.join(_ABROAD)}|identified by|(?<![a-z])(?:pass|pwd?)"
 _NAME = rf"(?:{_PASSWORD}|secret|token|(?:api|access|private|secret|account)[ _-]?key|credentials?|(?-i:_KEY))"
 _INITIALS = "acipst_" + "".join(word[0] for word in _ABROAD)  # of those names: tried first, for speed
@@ -16,9 +16,10 @@ _NO_VALUES = {
     "secretstr", "failed", "passed", "same-origin", "always", "never", "must", "should", "argon2", "argon2id", "sha256",
     "sha512", "pbkdf2", "base64",
 }  # fmt: skip
+_PLACEHOLDER = r"\$(?:[{(]|[A-Z_][A-Z_\d]*\b|[a-z_]+\b|\d\b)|%(?:[sd(]|\w+%)|[<{]|\*\*\*|(?i:your)[_-]"
 # A path, a call, an attribute, or a variable that is named for what it holds.
 _CODE = (
-    r"(?:\.?/|~/|http|os\.|process\.|self\.|[-:])|[\w.]+[(\[]|[\w/]+\.[a-z]{1,4}::"
+    r"(?:\.?/|~/|http|os\.|process\.|self\.|:|--?[a-z-]+$)|[\w.]+[(\[]|[\w/]+\.[a-z]{1,4}::"
     r"|(?i:(?:(?:[a-z_]+\.)+[a-z_]*(?:password|secret|token|key)|(?:[a-z]+_)?password|pwd)(?:$|[,)]))"
 )
 
@@ -59,7 +60,7 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln"),
     (
         ("://",),
-        r"://(?:[^\s/:\[]{0,100}+:(?!\d{1,5}[/?#])|(?=\w{32,200}+@))(?P<secret>[^\s/]{1,200}|[\w+/=]{1,200}+)@",
+        r"://(?:[^\s/:\[]{0,100}+:(?!\d{1,5}[/?#])|(?=\w{32,200}+@))(?P<secret>[^\s/]{1,200}|[^\s@?#]{1,200}+)@",
         "postgres://app:s3cr3t-word@localhost/shop",
     ),
     (
@@ -85,7 +86,7 @@ PATTERNS: tuple[tuple[tuple[str, ...], str, str], ...] = (
         ("secret", "token", "pass", "key", "credential", "pw", "identified by", *_ABROAD),
         rf"(?i)(?=[{_INITIALS}]){_NAME}(?:[_-]?(?:key|base|value))?(?:\\?['\"]\]?|\*\*)?"
         r"(?P<link> {0,20}+(?::=|=>|[=:：])(?:\*\*)? {0,3}"
-        r"|(?: for [\w.-]{1,30})? is:? |[は是]| |(?<=['\"]), ?(?=['\"])|>)"
+        r"|(?: for [\w.-]{1,30})? is:? | ?[は是为為] ?| (?:ist|es|est) | |(?<=['\"]), ?(?=['\"])|>)"
         r"\\?(?P<quote>['\"`]?)"
         r"(?P<secret>(?<=['\"])[^'\"\n]{4,200}+(?=['\"])|(?<=>)[^\s<]{4,200}+(?=</)"
         r"|(?<!>)(?:[!#-&(-+\--\[\]-_a-~]|,(?=\w++(?!=))){4,}+)",
@@ -114,9 +115,7 @@ def redact(text: str) -> str:
 
 def _masked(found: re.Match[str]) -> str:
     secret = found["secret"]
-    placeholder = secret.startswith(
-        (MASK[:-1], "$", "<", "{", "%", "***", "YOUR_", "your_", "your-")
-    ) or secret.endswith("xxxxxx")
+    placeholder = secret.startswith(MASK[:-1]) or re.match(_PLACEHOLDER, secret) or secret.endswith("xxxxxx")
     groups = found.re.groupindex
     if placeholder or ("link" in groups and not _is_value(found)) or ("near" in groups and not _is_random(secret)):
         return found[0]

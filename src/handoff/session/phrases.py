@@ -10,7 +10,8 @@ SAVES = {
 RESUMES = {
     "continue", "go on", "carry on", "keep going", "resume", "pick up", "pickup", "pick it up", "proceed",
     "continue the work", "continue working", "continue from handoff", "continue from the handoff",
-    "続けて", "続き", "続きから", "继续", "繼續", "계속", "weiter", "continúa", "continuar", "continuer", "продолжай",
+    "続けて", "続けてください", "続き", "続きから", "続きをお願いします", "続きをお願い", "请继续", "继续吧",
+    "继续", "繼續", "계속", "weiter", "continúa", "continuar", "continuer", "продолжай",
 }  # fmt: skip
 RESUMES_ANYWHERE = (
     "catch me up", "where were we", "where was i", "where did we leave off", "where we left off", "where you left off",

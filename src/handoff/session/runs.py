@@ -14,6 +14,7 @@ Outcome = Literal["passed", "failed", "cut short", "unclear"]
 MAX_CHECKS = 40
 KILLED = {124, 130, 137, 143}
 NOTHING_RAN = ("no tests ran", "no tests to run", "No tests found", "NO TESTS RAN")
+INTERRUPTED = ("KeyboardInterrupt", "\nTerminated", "\nKilled", "signal: killed")
 SILENCE = ("", "(Bash completed with no output)")
 FAILING_NAME = (
     r"(?m)^[ \t]{0,12}(?:(?:FAILED|ERROR) (\S+\.py\S*)|(\S+::\S+) FAILED|--- FAIL: (\S+)|test (\S+) \.\.\. FAILED"
@@ -21,13 +22,16 @@ FAILING_NAME = (
     r"|FAIL ([A-Za-z][\w.-]*)(?=[:\s]|$)|(\w+) FAILED\b)"
 )
 FAILURE = (
-    r"(?m)\b[1-9]\d* (?:fail(?:ed|ing|ures?)|errors?(?! fixed| \(\d+ fixed, 0)|issues?:)(?![a-z])|^FAIL|^panic: "
-    r"|^npm (?:ERR!|error)|^error(?:\[\w+\])?:|error TS\d|BUILD FAIL|^make.{0,6}\*\*\*|ERROR task failed|^# fail [1-9]"
+    r"(?m)\b[1-9]\d* (?:(?:tests? )?fail(?:ed|ing|ures?|$)|errors?(?! fixed| \(\d+ fixed, 0)|issues?:)(?![a-z])"
+    r"|^FAIL|^panic: "
+    r"|^npm (?:ERR!|error)|^error(?:\[\w+\])?:|error TS\d|BUILD FAIL|^make.{0,6}\*\*\*|ERROR task failed"
     r"|^\S+\.go:\d+:\d+: |(?:Failures|Failed|Errors): +[1-9]|command not found|No module named"
+    r"|^[#ℹ] fail [1-9]|Some tests failed"
 )
 SUCCESS = (
     r"(?m)\b\d+ pass(?:ed|ing|$)|^ok\s|^(?:OK|PASS)\b|\b0 (?:issues|errors|failures)|test result: ok|All checks passed"
     r"|no issues found|BUILD SUCCESS|built in |[Cc]ompiled successfully|Finished "
+    r"|^[#ℹ] fail 0|All tests passed|100% tests passed"
 )
 
 
@@ -123,10 +127,23 @@ def _judge(run: Run, line: str, place: int, edited: bool, ending: JobEnded | Non
     after = line.rpartition(steps[-1].text)[2].strip()
     own = not any(mark in after for mark in "|;\n") or "pipefail" in line
     last_words = output.strip().rpartition("\n")[2].strip("= \t")
+    if (
+        "&&" in after
+        and success
+        and failure.startswith(("error:", "fatal:"))
+        and failure in output.rpartition(success)[2]
+    ):
+        failure = ""  # of the command that followed
+    if "$?" in after and "|" not in after and (echoed := re.fullmatch(r"[^\d]{0,20}(\d{1,3})", last_words)):
+        own, code = True, int(echoed[1])
+        state, after = "failed" if code else "done", ""
+    head = re.search(r"\| ?head(?: -n)? -?(\d{1,5})", after) if "head" in after else None
+    truncated = head is not None and output.strip().count("\n") + 1 >= int(head[1])
+    only_skipped = "skipped in" in last_words and not (success or failure)
     outcome: Outcome
-    if state in ("cut", "pending") or code in KILLED:
+    if state in ("cut", "pending") or code in KILLED or any(mark in output[-600:] for mark in INTERRUPTED):
         outcome, summary = "cut short", failure or success
-    elif any(mark in last_words for mark in NOTHING_RAN):
+    elif any(mark in last_words for mark in NOTHING_RAN) or only_skipped or (truncated and not (failure or failing)):
         outcome, summary = "unclear", last_words
     elif own and code == 0 and len(steps) == 1 and not failing:
         outcome, summary = "passed", success
@@ -135,7 +152,8 @@ def _judge(run: Run, line: str, place: int, edited: bool, ending: JobEnded | Non
     else:
         silent = steps[-1].kind != "test" and "grep" not in after and state == "done" and last_words in SILENCE
         outcome, summary = "passed" if success or silent or (own and code == 0) else "unclear", success
-    command = " && ".join(step.text for step in steps)
+    folder = [] if steps[0].folder in ("", ".") else [f"cd {steps[0].folder}"]
+    command = " && ".join([*folder, *(step.text for step in steps)])
     return Check(command, steps, outcome, run.at, place, code, summary, failing, edited)
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Kind = Literal["test", "build", "lint"]
 
@@ -20,6 +21,7 @@ PROGRAMS: dict[str, Kind] = {
     **dict.fromkeys(["shellcheck", "biome", "staticcheck", "pre-commit", "phpstan", "actionlint", "oxlint"], "lint"),
     **dict.fromkeys(["tsc", "xcodebuild", "ninja", "msbuild", "webpack"], "build"),
 }
+CONTAINERS = {"docker", "docker-compose", "podman", "kubectl"}
 TASK_RUNNERS = {"make", "mise", "just", "task", "rake"}  # their "test" may run anything
 SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun", "turbo", "nx"}
 SCRIPT_TOOLS = {"jest", "vitest", "mocha", "ava", "eslint", "biome", "oxlint", "tsc", "webpack", "vite", "next"}
@@ -107,6 +109,10 @@ def _step(words: list[str], folder: str) -> Step | None:
     if not words or NO_VERDICT.intersection(words) or words[:2] == ["npm", "ci"]:
         return None
     program, rest = words[0].rpartition("/")[2], words[1:]
+    if program in CONTAINERS and {"exec", "run"} & set(rest[:4]):
+        inside = (_step(rest[n:], folder) for n in range(2, min(len(rest), 12)) if rest[n] not in CONTAINERS)
+        step = next(filter(None, inside), None)
+        return step and replace(step, text=" ".join(words))
     if program in ENVIRONMENTS or program.startswith("python") or program in ("bash", "sh", "php"):
         inner = next((n for n, word in enumerate(rest[:6]) if _is_tool(word, program in SCRIPT_RUNNERS)), None)
         if inner is not None and "-c" not in rest[:inner] and not {"add", "pip", "remove"} & set(rest[:inner]):
@@ -124,7 +130,9 @@ def _step(words: list[str], folder: str) -> Step | None:
 
 def _is_tool(word: str, known_only: bool) -> bool:
     name = word.rpartition("/")[2]
-    return name in PROGRAMS or name in ("playwright", "manage.py", "artisan") or (_is_test_script(name) > known_only)
+    return (
+        name in PROGRAMS or name in ("playwright", "manage.py", "artisan") or (not known_only and _is_test_script(name))
+    )
 
 
 def _is_test_script(name: str) -> bool:
