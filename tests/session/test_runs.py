@@ -126,3 +126,9 @@ def test_runs_in_two_folders_are_told_apart(world):
         ("cd api && npm test", "failed"),
         ("cd web && npm test", "passed"),
     ]
+
+
+def test_an_unknown_command_that_fails_as_tests_do_counts_until_it_passes(world):
+    log = world.transcript().run("./bin/qa --all", "FAIL login\n1 failed", exit=1).run("./bin/sync", "refused", exit=1)
+    assert results(log) == [("./bin/qa --all", "failed", ["login"])]
+    assert results(log.run("./bin/qa", "fine")) == []

@@ -7,7 +7,7 @@ from handoff.note.approval import NO_GRANT
 from handoff.note.model import Item, Note
 from handoff.note.text import clip, code, counted
 from handoff.session import acts, progress, shell
-from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Reply, Session
+from handoff.session.events import Asked, Interrupted, JobEnded, Plan, Reply, Run, Session
 from handoff.session.files import changed_files
 from handoff.session.runs import SILENCE, Check, changes_files, last_checks
 
@@ -183,9 +183,12 @@ def _earlier_checks(parent: Note | None, session: Session, checks: list[Check]) 
     lines = []
     for item in parent.get("State") if parent else ():
         command, failed, _ = item.text[1:].partition("` FAILED (")
-        steps = shell.steps(command) if item.by == "code" and failed else ()
+        if item.by != "code" or not failed:
+            continue
+        steps = shell.steps(command)
+        run_again = not steps and any(type(e) is Run and command[:40] in e.target for e in session.events)
         reruns = [step for check in checks if check.outcome in ("passed", "failed") for step in check.steps]
-        if not all(any(rerun.covers(step) for rerun in reruns) for step in steps):
+        if not (all(any(rerun.covers(step) for rerun in reruns) for step in steps) if steps else run_again):
             edited = any(changes_files(event, session) for event in session.events)
             lines.append(
                 (item.text.replace(UNTOUCHED, EDITED) if edited else item.text).removesuffix(EARLIER) + EARLIER

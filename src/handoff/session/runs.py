@@ -28,6 +28,7 @@ FAILURE = (
     r"|^\S+\.go:\d+:\d+: |(?:Failures|Failed|Errors): +[1-9]|command not found|No module named"
     r"|^[#ℹ] fail [1-9]|Some tests failed"
 )
+TESTS_FAILED = r"(?m)\b[1-9]\d* (?:tests? )?fail(?:ed|ing|ures?)\b|^ {0,4}(?:FAIL|not ok )|\w FAILED\b"
 SUCCESS = (
     r"(?m)\b\d+ pass(?:ed|ing|$)|^ok\s|^(?:OK|PASS)\b|\b0 (?:issues|errors|failures)|test result: ok|All checks passed"
     r"|no issues found|BUILD SUCCESS|built in |[Cc]ompiled successfully|Finished "
@@ -63,8 +64,9 @@ def last_checks(session: Session) -> list[Check]:
         elif type(event) is Run and event.target not in seen and _has_result(event, endings):
             seen.add(event.target)
             line = _relative(event.target, session.folder)
-            if left := [step for step in shell.steps(line) if not any(later.covers(step) for later in settled)]:
-                check = _judge(event, line, place, edited, endings.get(event.job))
+            steps = shell.steps(line) or _own_runner(event, line, session.events, place)
+            if left := [step for step in steps if not any(later.covers(step) for later in settled)]:
+                check = _judge(event, line, steps, place, edited, endings.get(event.job))
                 if _still_stands(check, left, passed, checks):
                     checks.append(check)
                 if check.outcome == "passed":
@@ -77,6 +79,19 @@ def last_checks(session: Session) -> list[Check]:
                     break
         edited = edited or changes_files(event, session)
     return checks[::-1]
+
+
+def _own_runner(run: Run, line: str, events: list[Event], place: int) -> tuple[shell.Step, ...]:
+    """A command that we do not know is taken for a test if it failed as tests do, and never passed afterwards."""
+    if run.state != "failed" or not re.search(TESTS_FAILED, run.output[-3000:]):
+        return ()
+    words = next((words for words in shell.commands(line) if words[0] not in ("cd", "export", "source")), None)
+    if not words or words[0] in shell.NO_RUNNERS or words[0] == "gh" or "-c" in words:
+        return ()
+    start = " ".join(words[:2] if words[1:] and words[1][0] != "-" else words[:1])
+    if any(type(later) is Run and later.state == "done" and start in later.target for later in events[place:]):
+        return ()
+    return (shell.Step(" ".join(words), "test", start, "", ()),)
 
 
 def _has_result(run: Run, endings: dict[str, JobEnded]) -> bool:
@@ -112,8 +127,9 @@ def _names(step: shell.Step, test: str) -> bool:
     return step.kind == "test" and bool(step.scope) and test.startswith(step.scope)
 
 
-def _judge(run: Run, line: str, place: int, edited: bool, ending: JobEnded | None) -> Check:
-    steps = shell.steps(line)
+def _judge(
+    run: Run, line: str, steps: tuple[shell.Step, ...], place: int, edited: bool, ending: JobEnded | None
+) -> Check:
     state, code = (ending.state, ending.exit) if ending else (run.state, run.exit)
     output = "" if ending else _readable(run.output)
     failure = _last_line(FAILURE, output) if _may_fail(output) else ""
