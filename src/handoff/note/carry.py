@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection
 from functools import cache
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from handoff.note.model import CARRIED, Item, Note
 from handoff.note.text import clip, safe, share, terms, wording
 from handoff.session import words
-from handoff.session.events import JobEnded, Reply, Said, Session
+from handoff.session.events import PASTE_OPEN, JobEnded, Reply, Said, Session
+from handoff.session.reversal import after_retraction
 from handoff.session.words import Sentence
 
 HOMES = {"rule": "Rules", "decision": "Decided", "rejection": "Rejected"}
@@ -37,6 +39,8 @@ def message(sentences: list[Sentence], date: str, about: str = "", channel: str 
 
 def joined(sentences: list[Sentence]) -> str:
     parts: list[str] = []
+    if any(sentence.pasted for sentence in sentences):
+        sentences = _marked(sentences)
     for before, sentence in zip([GAP, *sentences], sentences, strict=False):
         if sentence is not GAP and parts and before is not GAP and before.text[-1:].isalnum():
             parts.append("⏎")  # only a line break parted them
@@ -45,9 +49,25 @@ def joined(sentences: list[Sentence]) -> str:
     return " ".join(parts).removesuffix(" …")
 
 
+def _marked(sentences: list[Sentence]) -> list[Sentence]:
+    """Each stretch of pasted prose as one piece. The marks are added last, so no cut for space can lose them."""
+    found: list[Sentence] = []
+    for foreign, group in groupby(sentences, lambda sentence: sentence.kind == "paste" or sentence is GAP):
+        run = list(group)
+        if foreign and any(sentence.pasted for sentence in run):
+            inside = joined([Sentence(s.text) if s.pasted else s for s in run]).removeprefix("… ")
+            run = [Sentence(f"[pasted:] {inside.replace('[end]', '(end)')} [end]")]
+        found += run
+    return found
+
+
 def sentences_of(item: Item) -> list[Sentence]:
     if not item.sentences:
-        item.sentences = words.sentences(item.text.replace(" ⏎ ", "\n").replace(" … ", "\n"))
+        text = item.text.replace(" ⏎ ", "\n").replace(" … ", "\n")
+        item.sentences = []
+        for at, part in enumerate(re.split(r"(?s)\[pasted:\]\s(.*?)(?:\s\[end\]|$)", text)):
+            found = words.sentences(PASTE_OPEN * (at % 2) + part.strip())
+            item.sentences += [replace(s, kind="paste", pasted=True) for s in found] if at % 2 else found
     return item.sentences
 
 
@@ -59,14 +79,16 @@ def without(item: Item, gone: set[str]) -> Item:
 
 def _reversals(filed: list[tuple[str, Item]], new: list[Sentence]) -> dict[int, int]:
     """Counting through `filed` and then `new`: the place of each that was taken back, and of the one that did it."""
-    found = words.reversed_by([item.text for _, item in filed] + [sentence.text for sentence in new])
-    for later, sentence in enumerate(new, len(filed)):
-        if named := _withdrawn_id(sentence.text):
+    typed = ["" if sentence.kind == "paste" else sentence.text for sentence in new]
+    found = words.reversed_by([item.text for _, item in filed] + typed, len(filed))
+    for later, text in enumerate(typed, len(filed)):
+        if named := _withdrawn_id(text):
             found |= {place: later for place, (_, item) in enumerate(filed) if item.id == named}
     decided = [section == "Decided" for section, _ in filed] + [sentence.kind == "decision" for sentence in new]
     for place, later in found.items():
-        if decided[place] and later >= len(filed) and new[later - len(filed)].kind == "other":
-            new[later - len(filed)].kind = "decision"  # what reverses a decision is the decision now
+        said = new[later - len(filed)] if later >= len(filed) else None
+        if said and decided[place] and said.kind == "other" and after_retraction(said.text) != "":
+            said.kind = "decision"  # what reverses a decision is the decision now
     return found
 
 
@@ -115,7 +137,7 @@ class Carrier:
     def hear(self, messages: list[Item]) -> None:
         """File each new sentence, and withdraw what a later one takes back."""
         filed = [(section, item) for section in HOMES.values() for item in self.note.get(section)]
-        new = [(item, sentence) for item in messages for sentence in item.sentences if sentence.kind != "paste"]
+        new = [(item, sentence) for item in messages for sentence in item.sentences]
         taken_back = _reversals(filed, [sentence for _, sentence in new])
         withdrawn = []
         for place, (section, item) in enumerate(filed):
@@ -177,7 +199,8 @@ class Carrier:
                 self.take("Rejected", Item(LESSON + line.text), date)
         elif not source.withdrawn and source not in self.note.get("Rules"):
             # A rule may take several sentences of one message, and half of it could mislead.
-            taken = [s.text for s in sentences_of(source) if s.text == text or share(terms(s.text), wanted) >= 0.7]
+            own = [s.text for s in sentences_of(source) if s.kind != "paste"]
+            taken = [said for said in own if said == text or share(terms(said), wanted) >= 0.7]
             if len(taken) > 1 and text in taken:
                 text = joined([s if s.text in taken else GAP for s in source.sentences]).removeprefix("… ")
             self.add_rule(text, source.date, source.about)

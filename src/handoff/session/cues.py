@@ -1,5 +1,7 @@
 """The words that show what a sentence is doing, looked up in a table: a pattern this size is too slow to compile."""
 
+import re
+
 # Phrases have at most three words, in lower case and without apostrophes. "_" joins the words of one.
 _SPACED = {
     "filler": "ok okay also and but so oh btw please pls plz just well yeah yes yep no nope hey actually again then "
@@ -107,6 +109,17 @@ for _tag, _phrases in _SPACED.items():
         _TAGS[_phrase] = (*_TAGS.get(_phrase, ()), _tag)
 _STARTS = frozenset(phrase.partition("_")[0] for phrase in _TAGS if "_" in phrase)
 _EDGES = '.,;:!?()[]{}<>"`*_~…—–-“”«»¿¡。、，！？'
+_QUOTES = (
+    r"""`[^`]+`|(?<!\d)"[^"]+"|„[^„“”]+[“”]|“[^“”]+”|«[^«»]+»|「[^「」]+」|『[^『』]+』"""
+    r"|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))++['’](?!\w)"
+)
+
+
+def unquoted(text: str) -> str:
+    """With an x for each character inside quotation marks or a code span. Every word keeps its place."""
+    if text.isascii() and not ('"' in text or "`" in text or " '" in text or text[:1] == "'"):
+        return text
+    return re.sub(_QUOTES, lambda m: m[0][0] + " ".join("x" * len(w) for w in m[0][1:-1].split(" ")) + m[0][-1], text)
 
 
 def tokens(text: str) -> list[str]:

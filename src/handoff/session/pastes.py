@@ -8,8 +8,9 @@ from typing import Literal
 from handoff.session.cues import tokens, unspaced
 from handoff.session.events import PASTE_CLOSE, PASTE_OPEN
 
-# "quoted" is prose that may be somebody else's: kept whole, but never binding. A "gap" counts what was not read.
-Voice = Literal["typed", "quoted", "machine", "gap"]
+# "quoted" is prose that may be somebody else's: kept whole, but never binding. "pasted" is prose that the host marked
+# as a paste. A "gap" counts what was not read.
+Voice = Literal["typed", "quoted", "pasted", "machine", "gap"]
 _Look = Literal["blank", "machine", "unclear", "prose", "personal"]
 
 READ_LIMIT = 200_000
@@ -36,6 +37,7 @@ _PUNCTUATION = str.maketrans("", "", ".,;:!?'’\"“”()*-`")
 def runs(text: str) -> Iterator[tuple[Voice, list[str]]]:
     """The message as stretches of lines in one voice."""
     text = _without_keys(text)
+    marked = PASTE_OPEN in text  # by the host, unlike the guesses below
     if text.startswith("You are ") and " the user " in text[:READ_LIMIT]:  # one agent's brief for another
         text = PASTE_OPEN + text
     elif (start := text.find(":\n\n# ")) > 0 and PASTE_OPEN not in text:  # a whole document, introduced by a line
@@ -49,9 +51,11 @@ def runs(text: str) -> Iterator[tuple[Voice, list[str]]]:
         head, tail = clip(text, limit // 2), clip(text[: -limit // 2 - 2 : -1], limit // 2)[::-1]
         gap = f"[… {len(text) - len(head) - len(tail):,} characters not read]"
         # The tail may start inside a paste that opened in the gap.
-        voiced = [*_voices(head), ("gap", gap), *_voices(tail, "quoted" if _is_open(text[: -len(tail)]) else "typed")]
+        skipped = text[: -len(tail)]
+        tail = PASTE_OPEN * (skipped.rfind(PASTE_OPEN) > skipped.rfind(PASTE_CLOSE)) + tail
+        voiced = [*_voices(head), ("gap", gap), *_voices(tail, "quoted" if skipped.count("```") % 2 else "typed")]
     for voice, group in groupby(voiced, lambda pair: pair[0]):
-        yield voice, [line for _, line in group]
+        yield "quoted" if voice == "pasted" and not marked else voice, [line for _, line in group]
 
 
 def digest(lines: list[str]) -> str:
@@ -81,10 +85,6 @@ def _is_alarm(line: str) -> bool:
     return not start.startswith("at ") and any(map(start.__contains__, _ALARMS))
 
 
-def _is_open(text: str) -> bool:
-    return text.rfind(PASTE_OPEN) > text.rfind(PASTE_CLOSE) or text.count("```") % 2 == 1
-
-
 def _without_keys(text: str) -> str:
     if "-----BEGIN " not in text:
         return text
@@ -106,7 +106,7 @@ def _voices(text: str, voice: Voice = "typed") -> Iterator[tuple[Voice, str]]:
     yield from _fenced(first, voice)
     for paste in pastes:
         inside, _, after = paste.partition(PASTE_CLOSE)
-        yield from _fenced(inside, "quoted")
+        yield from (("pasted" if heard == "quoted" else heard, line) for heard, line in _fenced(inside, "quoted"))
         yield from _fenced(after, voice)
 
 

@@ -1,8 +1,9 @@
 """Split prose into sentences, word for word, each on one line."""
 
+import re
 from collections.abc import Iterator
 
-from handoff.session.cues import core, tokens
+from handoff.session.cues import core, tokens, unquoted
 
 SENTENCE_LIMIT = 500
 
@@ -57,24 +58,14 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
 
 
 def _sentences(line: str) -> Iterator[str]:
-    if not line.isascii():
-        for mark in "。！？":
-            line = line.replace(mark, mark + "\n")
-            for closer in '」』）”`"。！？':
-                line = line.replace(f"{mark}\n{closer}", mark + closer)
-    for piece in line.split("\n"):
-        words = piece.split()
+    masked = unquoted(line)
+    stops = [] if line.isascii() else [stop.end() for stop in re.finditer('[。！？][」』）”`"。！？]*', masked)]
+    for left, right in zip([0, *stops], [*stops, len(line)], strict=True):
+        words = line[left:right].split()
         start = size = 0
-        in_code = in_quote = False
-        paired = piece.count("`") % 2 == 0, piece.count('"') % 2 == 0
-        for at, word in enumerate(words):
+        for at, word in enumerate(masked[left:right].split()):
             size += len(word) + 1
-            if not word.isalnum():
-                in_code ^= paired[0] and word.count("`") % 2 == 1
-                in_quote ^= paired[1] and word.count('"') % 2 == 1
-                ended = not (in_code or in_quote) and _ends(word, at == start, words[at + 1 : at + 2])
-            else:
-                ended = False
+            ended = not word.isalnum() and _ends(word, at == start, words[at + 1 : at + 2])
             if ended or size > SENTENCE_LIMIT or at == len(words) - 1:
                 yield " ".join(words[start : at + 1])
                 start, size = at + 1, 0

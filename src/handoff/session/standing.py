@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from handoff.session.cues import core, opening, tags, tokens, unspaced
+from handoff.session.cues import core, opening, tags, tokens, unquoted, unspaced
 
 Kind = Literal["rule", "decision", "rejection", "other", "paste"]
 
@@ -35,6 +35,11 @@ _JOINTS = ("; ", ", and ", ", but ", ", then ", ", now ", ", also ", " - ", " �
 
 def kind_of(text: str, words: list[str], cues: set[str], listed: bool = False, refusing: bool = False) -> Kind:
     """`listed`: under a heading such as "Rules:". `refusing`: said while turning down a tool call."""
+    if (masked := unquoted(text)) != text:
+        text, words = masked, tokens(masked)
+        cues = tags(words, text)
+    if text.endswith(('"', "”")) and sum(map(text.count, '"„“”')) % 2:  # the last line of a longer quotation
+        return "other"
     if len(text) > 520 or not words or text.endswith((":", "：")) or "once" in cues or "hedge" in cues:
         return "other"
     start = core(words[words[0].isdigit() :]) or words
@@ -60,7 +65,7 @@ def parts(text: str) -> list[str]:
     """A rule and a one-off request that share a sentence, apart. Anything else stays whole."""
     for joint in filter(text.__contains__, _JOINTS):
         left, found, right = text.partition(joint)
-        if left.count("`") % 2 == left.count('"') % 2 == 0:
+        if left.count("`") % 2 == left.count('"') % 2 == 0 and unquoted(text).startswith(found, len(left)):
             mark = found[0].strip()
             halves = [left + mark, (found[len(mark) :] + right).lstrip(" -—")]
             if {_role(half, at) for at, half in enumerate(halves)} == {"rule", "task"}:

@@ -20,6 +20,7 @@ class Sentence(Struct, gc=False):
     text: str  # word for word, on one line; for a paste, its most telling lines and a count of the rest
     kind: Kind = "other"
     worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
+    pasted: bool = False  # prose of the kind "paste": kept whole, and shown as not the user's own
 
 
 class Utterance(Struct, gc=False):
@@ -48,7 +49,7 @@ def utterances(events: Iterable[Event]) -> list[Utterance]:
                 known[key] = [] if steering else sentences(text, event.channel), text * replies.leans_back(text)
             said, short = known[key]
             if said:
-                copies = [Sentence(sentence.text, sentence.kind, sentence.worth) for sentence in said]
+                copies = [Sentence(s.text, s.kind, s.worth, s.pasted) for s in said]
                 found.append(Utterance(event.at, event.channel, copies, _about(event, said, short, reply), place))
             reply, woken = "", False
     return found
@@ -63,13 +64,15 @@ def _about(event: Said, said: list[Sentence], short: str, reply: str) -> str:
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:
     return [
-        Sentence(line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH)
+        Sentence(
+            line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH, kind == "paste" and bool(found)
+        )
         for line, kind, found in described(text, channel)
     ]
 
 
 def described(text: str, channel: Channel) -> Iterator[tuple[str, Kind, dict[str, float]]]:
-    """Each sentence with its kind and the features that its worth rests on. A paste has none."""
+    """Each sentence with its kind and the features that its worth rests on. A digest has none."""
     runs = list(pastes.runs(text))
     size = sum(len(line) for voice, lines in runs if voice != "machine" for line in lines)
     context = {"interjected": float(channel in ("denial", "aside", "queued")), "answer": float(channel == "answer")}
@@ -92,12 +95,16 @@ def described(text: str, channel: Channel) -> Iterator[tuple[str, Kind, dict[str
                 kind = kind_of(spoken, words, cues, listed, channel == "denial") if voice == "typed" else "other"
                 if len(doubtful) > 200 and line in doubtful:
                     kind = "other"
-                yield line, kind, features(line, words, cues, context | {"quoted": float(voice == "quoted")})
+                found = features(line, words, cues, context | {"quoted": float(voice != "typed")})
+                yield line, "paste" if voice == "pasted" else kind, found
 
 
-def reversed_by(texts: list[str]) -> dict[int, int]:
-    """Among sentences in the order said: the index of each that was taken back, and of the one that did it."""
-    return reversals(texts)
+def reversed_by(texts: list[str], inherited: int = 0) -> dict[int, int]:
+    """Among sentences in the order said: the index of each that was taken back, and of the one that did it.
+
+    The first `inherited` come from a note, so nothing was said right after them.
+    """
+    return reversals(texts, inherited)
 
 
 def split_note(text: str) -> tuple[str, str]:
