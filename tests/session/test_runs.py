@@ -80,6 +80,8 @@ def test_a_mention_of_a_runner_is_not_a_run(command):
         ("go test ./tax -run TestVat", "go test ./tax/...", True),
         ("go test ./tax", "make test", True),
         ("npx jest", "npm test", True),
+        ("go build ./...", "go test ./...", True),
+        ("npm run build", "npm test", False),
         ("pytest", "pytest tests/test_b.py", False),
         ("pytest", "pytest -k smoke", False),
         ("pytest", "npm test", False),

@@ -53,7 +53,8 @@ class Step(Struct, frozen=True):
 
     def covers(self, other: "Step") -> bool:
         """Whether a run of this step settles what an earlier run of `other` found."""
-        if self.kind != other.kind or (self.folder != other.folder and self.folder and other.folder):
+        compiles = (self.kind, other.kind) == ("test", "build") and self.program == other.program in ("go", "cargo")
+        if (self.kind != other.kind and not compiles) or (self.folder != other.folder and self.folder and other.folder):
             return False
         if self.program != other.program:
             general = self.program in TASK_RUNNERS or (self.program in SCRIPT_RUNNERS and other.program in SCRIPT_TOOLS)
