@@ -17,6 +17,7 @@ from handoff.session.words import Sentence
 HOMES = {"rule": "Rules", "decision": "Decided", "rejection": "Rejected"}
 GAP = Sentence("…", worth=0)  # where a sentence was moved out of a message
 MAX_INHERITED = 60_000  # characters of older words that go on travelling
+_MARKS = str.maketrans("[],.;:!", " " * 7)
 LESSON = "The agent's own lesson, not the user's rule: "
 
 
@@ -94,7 +95,8 @@ def _reversals(filed: list[tuple[str, Item]], new: list[Sentence]) -> dict[int, 
 
 def _withdrawn_id(text: str) -> str:
     """The id in "drop r3, floats are fine" or "r3 no longer applies"."""
-    if not any(map(str.isdigit, text[:40])) or "?" in text:
+    named = any(word[:1] in "rdx" and word[1:].isdigit() for word in text[:60].lower().translate(_MARKS).split())
+    if not named or "?" in text:
         return ""
     opening = r"(?:(?:ok|okay|please|also|and|you can),? )*"
     found = re.match(

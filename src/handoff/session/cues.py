@@ -2,6 +2,8 @@
 
 import re
 
+from functools import lru_cache
+
 # Phrases have at most three words, in lower case and without apostrophes. "_" joins the words of one.
 _SPACED = {
     "filler": "ok okay also and but so oh btw please pls plz just well yeah yes yep no nope hey actually again then "
@@ -131,10 +133,12 @@ def opening(words: list[str], at: int = 0) -> tuple[str, ...]:
     """The tags of the phrases that start at this word."""
     if at >= len(words):
         return ()
-    found = _TAGS.get(words[at], ())
-    if words[at] in _STARTS:
-        found += _TAGS.get("_".join(words[at : at + 2]), ()) + _TAGS.get("_".join(words[at : at + 3]), ())
-    return found
+    return _starting(*words[at : at + 3]) if words[at] in _STARTS else _TAGS.get(words[at], ())
+
+
+@lru_cache(maxsize=4096)
+def _starting(*words: str) -> tuple[str, ...]:
+    return _TAGS.get(words[0], ()) + _TAGS.get("_".join(words[:2]), ()) + _TAGS.get("_".join(words), ())
 
 
 def tags(words: list[str], text: str = "") -> set[str]:

@@ -136,7 +136,7 @@ def _judge(
     failing = []
     if failure or any(mark in output for mark in ("FAIL", "not ok", "✕", "×", "✘")):
         failing = list(dict.fromkeys("".join(groups).strip() for groups in re.findall(FAILING_NAME, output)))
-    success = _last_line(SUCCESS, output) if output else ""
+    success = _last_line(SUCCESS, output) if output and not (failing and state == "failed") else ""
     if failure.startswith("error:") and len(steps) == 1 and re.search(r"(?m)^ ?0 fail$", output.rpartition(failure)[2]):
         failure = ""  # the code under test logged it, and the runner's own count comes later
     # The exit status is the check's own only if nothing runs after it, other than by `&&`.
@@ -186,5 +186,6 @@ def _may_fail(output: str) -> bool:
 
 
 def _last_line(pattern: str, output: str) -> str:
-    start = max((found.start() for found in re.finditer(pattern, output)), default=-1)
+    search, tail = re.compile(pattern).finditer, output.rfind("\n", 0, max(0, len(output) - 300)) + 1
+    start = max((found.start() for found in list(search(output, tail)) or search(output)), default=-1)
     return output[output.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip("= \t") if start >= 0 else ""
