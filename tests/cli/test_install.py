@@ -54,6 +54,12 @@ def test_installing_twice_adds_once_and_uninstall_spares_a_neighbour_in_our_grou
     assert not (file.parent / "skills" / "handoff").exists()
 
 
+def test_uninstall_removes_a_settings_file_that_install_created(world, file):
+    world.run(*INSTALL)
+    world.run("uninstall")
+    assert [path for path in file.parent.rglob("*") if path.is_file()] == []
+
+
 def test_someone_elses_skill_of_the_same_name_is_never_overwritten_or_removed(world, file):
     skill = file.parent / "skills" / "handoff" / "SKILL.md"
     skill.parent.mkdir(parents=True)

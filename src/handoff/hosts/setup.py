@@ -1,5 +1,6 @@
 """A host's places for hooks and the skill, as data, and the edits that put ours there and take them out."""
 
+import glob
 import json
 import os
 import shlex
@@ -109,10 +110,18 @@ def removal(setup: Setup) -> list[Change]:
         if is_ours(settings.get("statusLine")):
             del settings["statusLine"]
         new = _format(settings, old)
+        if not settings and new != old and not _was_there_before(setup.hooks_file):
+            new = None
     return [
         Change(setup.hooks_file, old, new),
         Change(setup.skill, skill, None if SKILL_MARK in (skill or "") else skill),
     ]
+
+
+def _was_there_before(path: str) -> bool:
+    """Installing leaves a backup of any file that it changes, so with none of the user's own, we made the file."""
+    backups = glob.glob(f"{glob.escape(path)}.*.bak")
+    return os.path.islink(path) or any("handoff.__main__" not in read_text(backup) for backup in backups)
 
 
 def current_settings(setup: Setup) -> dict[str, Any]:
