@@ -1,7 +1,6 @@
 """The words that show what a sentence is doing, looked up in a table: a pattern this size is too slow to compile."""
 
 import re
-
 from functools import lru_cache
 
 # Phrases have at most three words, in lower case and without apostrophes. "_" joins the words of one.
