@@ -230,3 +230,9 @@ def test_small_talk_does_not_hide_a_waiting_note_from_the_rules_command(world):
     world.transcript().turn("what is a monad?")
     assert 'to "Cart rounding"' in world.run("rules", "add", "prices in euros").stdout
     assert "prices in euros" in terminal.clear().say(TASK).model
+
+
+def test_an_added_rule_that_differs_in_one_mark_from_another_is_kept(world):
+    world.transcript().turn("Always keep the timeout at 1.5 seconds.")
+    assert "Added [r2]" in world.run("rules", "add", "Always keep the timeout at 15 seconds.").stdout
+    assert "Always keep the timeout at 15 seconds." in [rule["text"] for rule in world.json("rules")]

@@ -9,7 +9,7 @@ from handoff.note.build import build
 from handoff.note.carry import Carrier
 from handoff.note.changes import RETIRED
 from handoff.note.model import CARRIED, Item, Note
-from handoff.note.text import fold
+from handoff.note.text import wording
 from handoff.saving import compose, save
 from handoff.store import lookup, notes, sessions
 
@@ -49,7 +49,7 @@ class CurrentWork:
     def add(self, text: str) -> Item:
         today = clock.stamp(time.time())[:10]
         self._carrier().add_rule(text, today)
-        rule = next(rule for rule in self.note.get("Rules") if fold(rule.text) == fold(text))
+        rule = next(rule for rule in self.note.get("Rules") if wording(rule.text) == wording(text))
         record = sessions.find_or_new(self.session, self.root)
         record.added.append([rule.text, today, rule.id])
         record.retired.pop(rule.text, None)
