@@ -4,10 +4,12 @@ import os
 
 from handoff import project
 
+PATIENCE = 0.8  # seconds
+
 _hung: set[str] = set()  # a hook has time to wait for git once
 
 
-def run(root: str, *arguments: str, timeout: float = 0.8) -> str | None:
+def run(root: str, *arguments: str, timeout: float = PATIENCE) -> str | None:
     import subprocess
 
     if root in _hung:
@@ -54,8 +56,10 @@ def last_change(root: str, uncommitted: list[str]) -> float:
     return max((os.path.getmtime(path) for path in paths if os.path.exists(path)), default=0)
 
 
-def uncommitted(root: str) -> list[str] | None:
-    status = run(root, "status", "--porcelain", "-z", "--no-renames") if project.git_folder(root) else None
+def uncommitted(root: str, timeout: float = PATIENCE) -> list[str] | None:
+    status = (
+        run(root, "status", "--porcelain", "-z", "--no-renames", timeout=timeout) if project.git_folder(root) else None
+    )
     return None if status is None else [entry[3:] for entry in status.split("\0") if entry]
 
 

@@ -35,6 +35,10 @@ def path(*parts: str) -> str:
     return os.path.join(home(), *parts)
 
 
+def hooks_disabled() -> bool:
+    return os.environ.get("HANDOFF_DISABLE", "0") not in ("", "0")
+
+
 def defaults() -> dict[str, object]:
     return {name: value for name, value in vars(Settings).items() if name[0] != "_"}
 

@@ -12,7 +12,7 @@ from handoff import clock, files, settings
 from handoff.cli.install import found_hosts
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
-from handoff.hosts import HOSTS, setup
+from handoff.hosts import HOSTS, INSTRUCTION_FILES, setup
 from handoff.note.text import clip, counted
 from handoff.store import lookup, notes
 
@@ -111,11 +111,11 @@ def _probe(line: str, place: setup.Setup) -> str:
 
 
 def _project(root: str) -> Iterator[Result]:
-    if os.environ.get("HANDOFF_DISABLE", "0") not in ("", "0"):
+    if settings.hooks_disabled():
         yield "warning", "HANDOFF_DISABLE is set, so every hook is off.", "Unset it."
     if os.path.exists(notes.off_switch(root)):
         yield "warning", "The hooks are off for this project.", "Run `handoff config enabled true`."
-    for name in sorted({host.instructions for host in HOSTS.values()}):
+    for name in INSTRUCTION_FILES:
         if os.path.isfile(path := os.path.join(root, name)):
             with open(path, "rb") as file:
                 if (length := sum(1 for _ in file)) > LONG_INSTRUCTIONS:

@@ -6,7 +6,7 @@ import click
 from handoff import clock, files
 from handoff.cli.terminal import agreed, interactive, json_option, print_diff, print_json
 from handoff.errors import HandoffError
-from handoff.hosts import HOSTS
+from handoff.hosts import HOSTS, INSTRUCTION_FILES
 from handoff.note import promoted
 from handoff.note.text import clip, counted, safe
 from handoff.saving.amend import CurrentWork
@@ -71,9 +71,7 @@ def retire(id: str, words: tuple[str, ...], reason: str) -> None:
 
 @command.command()
 @click.argument("id")
-@click.option(
-    "--to", "name", type=click.Choice(sorted({host.instructions for host in HOSTS.values()})), help="The file."
-)
+@click.option("--to", "name", type=click.Choice(INSTRUCTION_FILES), help="The file.")
 @click.option("-y", "--yes", is_flag=True, help="Write without asking.")
 def promote(id: str, name: str | None, yes: bool) -> None:
     """Write a rule into the project's instructions file, after showing the change. Notes then leave it out."""

@@ -18,7 +18,7 @@ _deadline = [0.0]
 
 
 def run_hook(arguments: list[str]) -> None:
-    if os.environ.get("HANDOFF_DISABLE", "0") not in ("", "0"):
+    if settings.hooks_disabled():
         sys.exit(0)
     _begin()
     try:

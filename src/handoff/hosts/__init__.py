@@ -12,3 +12,4 @@ if TYPE_CHECKING:
     from handoff.hosts.protocol import Host
 
 HOSTS: dict[str, Host] = {host.name: host for host in (Claude(), Codex(), Gemini(), OpenCode())}
+INSTRUCTION_FILES = sorted({host.instructions for host in HOSTS.values()})

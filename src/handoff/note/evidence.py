@@ -181,13 +181,13 @@ def _earlier_jobs(parent: Note | None, session: Session) -> list[str]:
 def _earlier_checks(parent: Note | None, session: Session, checks: list[Check]) -> list[str]:
     """A failure stands until something runs again."""
     lines = []
+    reruns = [step for check in checks if check.outcome in ("passed", "failed") for step in check.steps]
     for item in parent.get("State") if parent else ():
         command, failed, _ = item.text[1:].partition("` FAILED (")
         if item.by != "code" or not failed:
             continue
         steps = shell.steps(command)
         run_again = not steps and any(type(e) is Run and command[:40] in e.target for e in session.events)
-        reruns = [step for check in checks if check.outcome in ("passed", "failed") for step in check.steps]
         if not (all(any(rerun.covers(step) for rerun in reruns) for step in steps) if steps else run_again):
             edited = any(changes_files(event, session) for event in session.events)
             lines.append(

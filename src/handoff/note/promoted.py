@@ -2,7 +2,7 @@
 
 import os
 
-from handoff.hosts import HOSTS
+from handoff.hosts import INSTRUCTION_FILES
 from handoff.note.model import Item, Note
 from handoff.note.text import wording
 
@@ -33,7 +33,7 @@ def files_with(root: str, rule: str) -> list[str]:
 
 def _instructions(root: str) -> dict[str, str]:
     texts = {}
-    for name in sorted({host.instructions for host in HOSTS.values()}) if root else ():
+    for name in INSTRUCTION_FILES if root else ():
         if os.path.isfile(path := os.path.join(root, name)):
             with open(path, encoding="utf-8-sig", errors="replace") as file:
                 texts[name] = file.read(1_000_000)

@@ -48,8 +48,7 @@ def own_name(root: str) -> str:
 def _unshared(root: str, commit: str, here: bool, output: str) -> list[str]:
     """The work that the reader's clone cannot have."""
     warnings = []
-    status = git.run(root, "status", "--porcelain", "-z", "--no-renames", timeout=30) if here else ""
-    names = [entry[3:] for entry in (status or "").split("\0") if entry]
+    names = (git.uncommitted(root, timeout=30) or []) if here else []
     if names := [name for name in names if os.path.join(root, name) != os.path.realpath(output)]:
         listed = ", ".join(code(name, 100) for name in names[:5]) + (
             f" and {len(names) - 5} more" if len(names) > 5 else ""
