@@ -45,6 +45,15 @@ def test_a_note_never_exceeds_its_budget_and_says_when_it_left_something_out(not
     assert text == render(note) or "Left out or cut for space" in text
 
 
+def test_a_sentence_left_out_because_the_writer_repeats_it_is_counted():
+    note = Note("Cart", [])
+    note.add("Said earlier", Item("The export needs semicolon separators.", "user"))
+    note.add("Decided", Item("The export needs semicolon separators.", "agent"))
+    text = fit(note, 9500, "handoff show", written=True)
+    assert text.count("semicolon") == 1
+    assert "Left out or cut for space: 1 older sentence." in text
+
+
 @given(st.text() | st.lists(st.sampled_from([*TRICKY, "\n", "\n\n", "  ", "#", "==="])).map("".join))
 def test_any_text_parses_to_items_on_real_lines(text):
     assert all(1 <= item.line <= text.count("\n") + 1 for _, item in parse(text).items())

@@ -89,7 +89,9 @@ class _Fitter:
             return any(wanted <= lines[whole] and fold(text) in whole for whole in rarest)
 
         said = self.note.get("Said earlier")
-        kept = (carry.without(item, {s.text for s in carry.sentences_of(item) if covered(s.text)}) for item in said)
+        gone = [{s.text for s in carry.sentences_of(item) if covered(s.text)} for item in said]
+        self.sentences += sum(map(len, gone))
+        kept = map(carry.without, said, gone)
         self.note.sections["Said earlier"] = [item for item in kept if item.text]
 
     def tighten(self) -> None:
