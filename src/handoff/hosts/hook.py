@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     Moment = Literal[
-        "start", "prompt", "skill", "before-write", "after-write", "stop", "failure", "before-compact", "end"
-    ]
+        "start", "prompt", "skill", "before-write", "after-write", "stop", "idle", "failure", "before-compact",
+        "summary", "end",
+    ]  # fmt: skip
 
 FEEDBACK = "handoff: "  # starts what we tell the agent at the end of a turn, which some hosts file as the user's words
 SHELLS = ("sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh")
@@ -22,7 +23,7 @@ class Hook:
     # start: "startup", "clear", "compact", "resume" or "fork". end: "clear", "exit" or "switch". failure: the error.
     # prompt: "compact" on a host that has no hook after a compaction, when one has just happened.
     cause = ""
-    text = ""  # the human prompt, the agent's last reply, a skill's arguments, or the content of a write
+    text = ""  # the human prompt, the agent's last reply, a skill's arguments, a write's content, or a summary
     path = ""  # the file of a write
     attended = True  # a person is at the keyboard
     terminal = 0  # the process that stays the same across /clear, if the host has one
@@ -31,6 +32,11 @@ class Hook:
     window = 0
     read_only = False  # plan mode: the write will be refused
     continued = False  # this turn was already prolonged by a stop hook
+    # How much the host takes from this hook: "" for 9,500 units, "whole" for 19,000, "1" or "2" for half of that.
+    part = ""
+    turn = ""  # the host's id for this prompt, which both parts see
+    can_clear = False  # stop: an "idle" moment will follow, whose answer can clear the session
+    busy = False  # stop: a job, a schedule or a queued prompt is outstanding
 
     def __init__(self, moment: Moment, host: str, payload: dict[str, Any]) -> None:
         self.moment, self.host = moment, host
@@ -41,10 +47,11 @@ class Hook:
 
 
 class Answer:
-    def __init__(self, *, model: str = "", user: str = "", allow: bool | None = None) -> None:
+    def __init__(self, *, model: str = "", user: str = "", allow: bool | None = None, clear: bool = False) -> None:
         self.model = model  # at the end of a turn, this makes the agent go on
         self.user = user
         self.allow = allow  # the verdict on a write
+        self.clear = clear  # idle: clear the session, show `user`, and send `model` as the first prompt, if any
 
 
 def as_json(hook: Hook, answer: Answer) -> str:

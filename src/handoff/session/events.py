@@ -22,6 +22,7 @@ class Said(Event):
     text: str
     channel: Channel = "prompt"
     about: str = ""  # for an answer, its question; for a denial or an aside, the call it refused or allowed
+    images: tuple[str, ...] = ()  # each attached image's path, or "" where the host recorded none
 
 
 class Reply(Event):
@@ -38,6 +39,8 @@ class Call(Event):
     state: State = "pending"
     result: str | Callable[[], str] = ""  # a large result stays on disk until it is asked for
     size: int = 0  # characters of the result
+    given: int = 0  # characters of the input
+    agent: str = ""  # the id of the subagent that made the call; "" for the main agent
 
     @property
     def output(self) -> str:
@@ -49,6 +52,7 @@ class Run(Call):
 
     exit: int | None = None
     job: str = ""  # its id, when it went to the background
+    folder: str = ""  # where it started, if the host recorded that
 
 
 class Edit(Call):
@@ -59,10 +63,29 @@ class Read(Call):
     """A file read."""
 
 
+class Skill(Event):
+    """A skill that was loaded, by the user or by the agent."""
+
+    name: str
+
+
+class Report(Event):
+    """What a subagent or a teammate reported back."""
+
+    task: str
+    text: str
+
+
+class Recap(Event):
+    """The host's own short account of where the work stands."""
+
+    text: str
+
+
 class JobStarted(Event):
     id: str
     what: str  # the command, or an agent's task
-    kind: Literal["shell", "agent"] = "shell"
+    kind: Literal["shell", "agent", "teammate", "schedule"] = "shell"
     stop: str = ""  # how this host stops it
 
 
