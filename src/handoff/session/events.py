@@ -41,6 +41,7 @@ class Call(Event):
     size: int = 0  # characters of the result
     given: int = 0  # characters of the input
     agent: str = ""  # the id of the subagent that made the call; "" for the main agent
+    images: int = 0  # how many the result holds
 
     @property
     def output(self) -> str:
@@ -130,6 +131,7 @@ class Usage(Event):
 
     context: int
     output: int = 0
+    thinking: int = 0  # characters of thinking that the transcript holds for it
 
 
 class Moved(Event):

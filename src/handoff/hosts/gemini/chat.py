@@ -183,9 +183,8 @@ class Reader:
             r"I ran the following shell command:\n```sh\n(?>(.*?)\n```)(?>.*?```\n)(.*)\n```", text, re.DOTALL
         ):
             code = re.match(r"Command exited with code (\d{1,10})", ran[2])
-            events = [
-                Run(at, "!", ran[1], "failed" if code else "done", ran[2], len(ran[2]), int(code[1]) if code else None)
-            ]
+            state: State = "failed" if code else "done"
+            events = [Run(at, "!", ran[1], state, ran[2], len(ran[2]), exit=int(code[1]) if code else None)]
         elif hint := re.match(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>", text, re.DOTALL):
             events = [Said(at, hint[1], "queued")]
         elif text and not text.startswith(MACHINE_STARTS):
