@@ -113,6 +113,18 @@ def redact(text: str) -> str:
     return text
 
 
+def redact_random(text: str) -> str:
+    """For text that leaves the machine: also without any long token that looks random."""
+    return re.sub(r"[A-Za-z0-9_+-]{24,}+", lambda found: MASK if _is_random(found[0]) else found[0], redact(text))
+
+
+def secrets_in(text: str) -> list[str]:
+    """The values that `redact` masks."""
+    lowered = text.lower()
+    patterns = [pattern for hints, pattern, _ in PATTERNS if any(map(lowered.__contains__, hints))]
+    return [found["secret"] for each in patterns for found in re.finditer(each, text) if _masked(found) != found[0]]
+
+
 def _masked(found: re.Match[str]) -> str:
     secret = found["secret"]
     placeholder = secret.startswith(MASK[:-1]) or re.match(_PLACEHOLDER, secret) or secret.endswith("xxxxxx")
