@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import json
 import os
-
-from handoff import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ def as_json(hook: Hook, answer: Answer) -> str:
         specific["additionalContext"] = answer.model
     if len(specific) > 1:
         output["hookSpecificOutput"] = specific
-    return quickjson.dumps(output) if output else ""
+    return json.dumps(output) if output else ""
 
 
 def caller() -> tuple[int, list[str]]:

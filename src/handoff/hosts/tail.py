@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import json
 import os
-
-from handoff import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +24,6 @@ def last_records(path: str, *marks: bytes) -> Iterator[dict[str, Any]]:
             for line in reversed(found):
                 if any(mark in line for mark in marks):
                     try:
-                        yield quickjson.loads(line.decode(errors="replace"))
+                        yield json.loads(line.decode(errors="replace"))
                     except ValueError:
                         continue

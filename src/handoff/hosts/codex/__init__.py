@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from handoff import quickjson
 from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
 from handoff.hosts.tail import last_records
 
@@ -33,7 +33,7 @@ def first_record(path: str) -> dict[str, Any]:
     """What a rollout says about its session, or nothing if it cannot be read."""
     try:
         with open(path, "rb") as file:
-            record = quickjson.loads(file.readline(1 << 22).decode(errors="replace").lstrip("\ufeff"))
+            record = json.loads(file.readline(1 << 22).decode(errors="replace").lstrip("\ufeff"))
     except (OSError, ValueError):
         return {}
     return record["payload"] if isinstance(record.get("payload"), dict) else record

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from handoff import MARKER, quickjson
+from handoff import MARKER
 from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
 from handoff.hosts.tail import last_records
 
@@ -127,7 +128,7 @@ class Gemini:
 
 def _response(output: str) -> str:
     try:
-        return str(quickjson.loads(output[output.find("{") :]).get("response") or "").strip()
+        return str(json.loads(output[output.find("{") :]).get("response") or "").strip()
     except ValueError:
         return ""
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from handoff import quickjson
 from handoff.hosts.hook import Answer, Hook
 
 TYPE_CHECKING = False
@@ -78,7 +78,7 @@ class OpenCode:
         return hook
 
     def answer(self, hook: Hook, answer: Answer) -> str:
-        return quickjson.dumps({"model": answer.model, "user": answer.user}) if answer.model or answer.user else ""
+        return json.dumps({"model": answer.model, "user": answer.user}) if answer.model or answer.user else ""
 
     def setup(self) -> Setup:
         from importlib.resources import files
@@ -92,7 +92,7 @@ class OpenCode:
             skill=os.path.join(config, skill),
             project_skill=os.path.join(".opencode", skill),
             hooks_file=os.path.join(config, "plugins", "handoff.js"),
-            plugin=plugin.replace("[/* command */]", quickjson.dumps(own_command("hook", self.name))),
+            plugin=plugin.replace("[/* command */]", json.dumps(own_command("hook", self.name))),
             advice="OpenCode loads the plugin when it next starts.",
             probe={"hook_event_name": "start", "cause": "startup"},
         )
