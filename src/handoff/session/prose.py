@@ -22,7 +22,7 @@ def split(lines: list[str]) -> Iterator[tuple[str, bool]]:
     for line in _unwrapped(lines):
         listed = is_item(line)
         ruled = ruled and listed
-        for at, sentence in enumerate(_sentences(line[2:] if line.startswith(_BULLETS[:3]) else line)):
+        for at, sentence in enumerate(sentences(line[2:] if line.startswith(_BULLETS[:3]) else line)):
             yield sentence, ruled and at == 0
         if not listed and (line.endswith((":", "：", ":**")) or line[0] == "#"):
             words = set(core(tokens(line.rpartition(". ")[2].replace("：", "").lstrip("#"))))
@@ -57,7 +57,7 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
         yield " ".join(held)
 
 
-def _sentences(line: str) -> Iterator[str]:
+def sentences(line: str) -> Iterator[str]:
     masked = unquoted(line)
     stops = [] if line.isascii() else [stop.end() for stop in re.finditer('[。！？][」』）”`"。！？]*', masked)]
     for left, right in zip([0, *stops], [*stops, len(line)], strict=True):
@@ -78,3 +78,17 @@ def _ends(word: str, first: bool, following: list[str]) -> bool:
     if len(bare) == 1 or (first and bare[:-1].isdigit()):
         return False
     return not (bare.lower() == "etc." and following and following[0][0].islower())
+
+
+def without_markup(text: str) -> Iterator[str]:
+    """Markdown as plain lines. A heading starts with "# ", a table's row with "|", a short block of code with "`"."""
+    for at, block in enumerate(re.split(r"(?m)^[ \t]*```.*", text) if "```" in text else [text]):
+        if at % 2:
+            if 0 < len(code := " ; ".join(" ".join(line.split()) for line in block.strip().splitlines())) < 240:
+                yield f"`{code}`"
+            continue
+        linked = re.sub(r"\[([^][\n]+)\]\([^()\s]+\)", r"\1", block) if "](" in block else block
+        for raw in linked.replace("**", "").replace("`", "").splitlines():
+            line = " ".join(raw.split())
+            if line.strip("|-:=*_#> "):
+                yield "# " + line.lstrip("# ") if line.startswith(("# ", "##")) else line.removeprefix("> ")

@@ -1,7 +1,8 @@
 """What the user said, sentence by sentence: which are rules, which still matter, which were taken back."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -20,7 +21,7 @@ class Sentence(Struct, gc=False):
     text: str  # word for word, on one line; for a paste, its most telling lines and a count of the rest
     kind: Kind = "other"
     worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
-    pasted: bool = False  # prose of the kind "paste": kept whole, and shown as not the user's own
+    pasted: bool = False  # not typed or chosen by the user
 
 
 class Utterance(Struct, gc=False):
@@ -31,42 +32,45 @@ class Utterance(Struct, gc=False):
     place: int = 0  # its index among the session's events
 
 
-def utterances(events: Iterable[Event]) -> list[Utterance]:
-    """All that the user said, in order, without pasted notes and prompts that only steer the tool."""
+def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> list[Utterance]:
+    """All that the user said, in order, without pasted notes and prompts that only steer the tool.
+
+    `clean` sees each text before it is cut.
+    """
     found = []
-    known: dict[tuple[str, Channel], tuple[list[Sentence], str]] = {}
     reply, woken = "", False
     for place, event in enumerate(events):
-        if isinstance(event, Reply):
+        if type(event) is Reply:
             # After a notification the agent may say more, but its question still stands.
             reply = reply if woken and "?" in reply[-300:] and "?" not in event.text else event.text
-        elif isinstance(event, JobEnded):
+        elif type(event) is JobEnded:
             woken = True
-        elif isinstance(event, Said):
-            if (key := (event.text, event.channel)) not in known:
-                text = split_note(event.text)[1].strip()
-                steering = event.channel != "answer" and is_steering(text)
-                known[key] = [] if steering else sentences(text, event.channel), text * replies.leans_back(text)
-            said, short = known[key]
+        elif type(event) is Said:
+            said, short = _read(event.text, event.channel, clean)
             if said:
-                copies = [Sentence(s.text, s.kind, s.worth, s.pasted) for s in said]
-                found.append(Utterance(event.at, event.channel, copies, _about(event, said, short, reply), place))
+                found.append(Utterance(event.at, event.channel, said, _about(event, said, short, reply, clean), place))
             reply, woken = "", False
     return found
 
 
-def _about(event: Said, said: list[Sentence], short: str, reply: str) -> str:
+@lru_cache(maxsize=8192)  # a note reads each message twice: for its turn, and for citations
+def _read(text: str, channel: Channel, clean: Callable[[str], str]) -> tuple[list[Sentence], str]:
+    """The sentences, and the whole text if it cannot be understood alone."""
+    text = clean(split_note(text)[1]).strip()
+    steering = channel != "answer" and is_steering(text)
+    return [] if steering else sentences(text, channel), text * replies.leans_back(text)
+
+
+def _about(event: Said, said: list[Sentence], short: str, reply: str, clean: Callable[[str], str]) -> str:
     if not event.about:
-        return replies.answered(short, reply) if short and reply and event.channel == "prompt" else ""
+        return replies.answered(short, clean(reply)) if short and reply and event.channel == "prompt" else ""
     points = said[0].kind == "other" and "pointer" in tags(tokens(said[0].text)[:6])
-    return replies.shorten(event.about) if event.channel == "answer" or short or points else ""
+    return replies.shorten(clean(event.about)) if event.channel == "answer" or short or points else ""
 
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:
     return [
-        Sentence(
-            line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH, kind == "paste" and bool(found)
-        )
+        Sentence(line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH, bool(found.get("quoted", 1)))
         for line, kind, found in described(text, channel)
     ]
 
