@@ -1,4 +1,4 @@
-"""The outcome trial: does a note make the next session act better than a summary does?"""
+"""The recall trial: what does a successor know of long, real work after several handoffs? See README.md."""
 
 
 class TrialError(Exception):

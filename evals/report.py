@@ -1,62 +1,74 @@
-"""Scores against the key, as Markdown."""
+"""Each label's score, and what its notes cost."""
 
-import math
 import random
-from statistics import mean, median, quantiles
+from collections import Counter, defaultdict
+from statistics import fmean, median
 
-from evals import TrialError, cases
-from evals.cases import LETTERS, TRAPS, Case
-from evals.trial import ARMS, Run
+from evals.arms import finished_hops
+from evals.cases import Case, read_json
+from evals.exam import POINTS
 
-CONDITIONS = [("nothing", 1), *((arm, hop) for hop in (1, 3) for arm in ARMS[1:])]
-
-
-def wilson(right: int, count: int, z: float = 1.96) -> tuple[float, float]:
-    centre, spread = right + z * z / 2, z * math.sqrt(right * (count - right) / count + z * z / 4)
-    return max(0, (centre - spread) / (count + z * z)), min(1, (centre + spread) / (count + z * z))
+DRAWS = 2000
+SCORES = ["Arm", "Cases", "Score (95% interval)", "Misses", "Partly", "Unknown", "Wrong", "Stale"]
+COSTS = ["Arm", "Notes", "Median note", "Median last note", "Largest note", "Sent back", "Written per handoff"]
 
 
-def bootstrap(differences: list[float]) -> tuple[float, float]:
-    """Whole cases are drawn, since the seven answers to one note are not independent."""
-    dice = random.Random(0)
-    cuts = quantiles((sum(dice.choices(differences, k=len(differences))) for _ in range(10_000)), n=40)
-    return cuts[0] / len(differences), cuts[-1] / len(differences)
+def interval(cases: list[list[float]]) -> tuple[float, float]:
+    """Draw cases, then questions within each, so that a single case has an interval too."""
+    draw, means = random.Random(0), []
+    for _ in range(DRAWS):
+        drawn = draw.choices(cases, k=len(cases))
+        means.append(fmean(points for case in drawn for points in draw.choices(case, k=len(case))))
+    means.sort()
+    return means[DRAWS // 40], means[-DRAWS // 40]
 
 
-def missed(run: Run, case: Case, arm: str, hop: int, key: dict[str, int]) -> dict[str, str]:
-    """The option chosen for each trap that the reader got wrong."""
-    letters = run.results.get(("read", case.name, arm, hop))
-    if letters is None:
-        raise TrialError(f"No answer yet for {case.name}, {arm}, hop {hop}. Finish the run, or choose a --split.")
-    chosen = {trap: order[LETTERS.index(c)] for (trap, order), c in zip(case.shuffled(run.seed), letters, strict=True)}
-    return {trap: case.questions[trap][option] for trap, option in chosen.items() if option != key[trap]}
+def grades(cases: list[Case], label: str) -> dict[Case, list[str]]:
+    paths = {case: case.run(label) / "grades.json" for case in cases}
+    return {case: read_json(path, list[str]) for case, path in paths.items() if path.exists()}
 
 
-def render(run: Run, misses: bool = False) -> str:
-    key = {name: row for split in run.seals for name, row in cases.key(split).items()}
-    wrong = {at: [missed(run, case, *at, key[case.name]) for case in run.cases] for at in CONDITIONS}
-    count, totals, kinds, details = len(run.cases), [], [], []
-    for (arm, hop), rows in wrong.items():
-        label = [arm, "-" if arm == "nothing" else str(hop)]
-        rights = [sum(trap not in row for row in rows) for trap in TRAPS]
-        kinds.append(label + ["{}/{} ({:.0%} to {:.0%})".format(n, count, *wilson(n, count)) for n in rights])
-        gains = [(len(plain) - len(row)) / len(TRAPS) for plain, row in zip(wrong["summary", hop], rows, strict=True)]
-        gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * x for x in (mean(gains), *bootstrap(gains))))
-        notes = [run.note(case, arm, hop) for case in run.cases]
-        sizes = [f"{median(len(note.split()) for note in notes):.0f}", f"{median(map(len, notes)):.0f}"]
-        score = f"{sum(rights)}/{count * len(TRAPS)} ({mean(rights) / count:.0%})"
-        totals.append([*label, score, "-" if arm == "summary" else gain, *sizes])
-        for case, row in zip(run.cases, rows, strict=True):
-            details += [[*label, case.name, *miss] for miss in row.items() if arm != "nothing"]
-    parts = [
-        f"{count} cases ({', '.join(run.seals)}), seed {run.seed}. Chance is 25%. The key matches its SHA-256.",
-        "Totals, with the difference from the plain summary in points (95% paired bootstrap over cases):",
-        _table(["Arm", "Hops", "Right", "Against summary", "Median words", "Median characters"], totals),
-        "Right answers by trap (95% Wilson interval):",
-        _table(["Arm", "Hops", *TRAPS], kinds),
-    ]
-    return "\n\n".join(parts + [_table(["Arm", "Hops", "Case", "Trap", "Wrong choice"], details)] * misses)
+def score_row(cases: list[Case], label: str) -> list[str]:
+    graded = list(grades(cases, label).values())
+    if not graded:
+        return []
+    count = Counter(letter for letters in graded for letter in letters)
+    low, high = interval([[POINTS[letter] for letter in letters] for letters in graded])
+    score = f"{fmean(POINTS[letter] for letter in count.elements()):.1%} ({low:.0%} to {high:.0%})"
+    misses = f"{count.total() - count['R']} of {count.total()}"
+    return [label, str(len(graded)), score, misses, *(str(count[letter]) for letter in "PUWS")]
 
 
-def _table(head: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
+def cost_row(cases: list[Case], label: str) -> list[str]:
+    chains = [chain for case in cases if (chain := finished_hops(case, label))]
+    if not chains:
+        return []
+    hops = [hop for chain in chains for hop in chain]
+    sizes, last = [len(hop.note) for hop in hops], [len(chain[-1].note) for chain in chains]
+    checked = [hop.sent_back for hop in hops if hop.sent_back is not None]
+    written = [hop.written for hop in hops if hop.written is not None]
+    sent_back = f"{fmean(checked):.0%} of {len(checked)}" if checked else "-"
+    figures = (f"{figure:,.0f}" for figure in (len(hops), median(sizes), median(last), max(sizes)))
+    return [label, *figures, sent_back, f"{fmean(written or [0]):,.0f}"]
+
+
+def breakdown(cases: list[Case], label: str) -> str:
+    groups = defaultdict(list)
+    for case, letters in grades(cases, label).items():
+        for item, letter in zip(case.questions(), letters, strict=True):
+            marks = ["changed"] * bool(item.earlier) + ["needed next"] * item.needed_next
+            for group in item.kind, f"part {item.part:02}", *marks:
+                groups[group].append(POINTS[letter])
+    shares = [f"{group} {fmean(points):.0%} of {len(points)}" for group, points in sorted(groups.items())]
+    return f"- {label}: {', '.join(shares)}\n" if shares else ""
+
+
+def table(heads: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (heads, ["---"] * len(heads), *rows) if row)
+
+
+def report(title: str, cases: list[Case]) -> str:
+    labels = sorted({label for case in cases for label in case.labels()})
+    scores = table(SCORES, [score_row(cases, label) for label in labels])
+    costs = table(COSTS, [cost_row(cases, label) for label in labels])
+    return "\n".join([f"## {title}\n", scores, costs, "".join(breakdown(cases, label) for label in labels)])

@@ -1,126 +1,183 @@
-"""The trial's plumbing. The mock model here says nothing about any arm's quality."""
+"""The trial's plumbing. The scripted model says nothing about the quality of any arm."""
 
+import json
 import re
-import shutil
+import shlex
 import sys
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from evals import TrialError, cases, product, report
-from evals.__main__ import main
-from evals.trial import Run
+from evals import model, transcripts
+from evals.__main__ import SKILL, main
+from evals.report import interval
 
-DRAFT = "## Project\nA mock draft that is long enough to be taken for a note.\n\n## Next\nRead the code.\n"
-GUESS = "1:A 2:A 3:A 4:A 5:A 6:A 7:A"
+DRAFT = "# Seed catalogue\n## Decided\n- Prices are kept in pence, as floats drift.\n## Next\n- Add the tulip page.\n"
+NO_NEXT, AMENDMENT = DRAFT.split("## Next")[0], "## Next\n- Add the tulip page.\n"
+SUMMARY = "<analysis>Thinking aloud.</analysis><summary>Prices are kept in pounds.</summary>"
+MODEL = f"""
+import json, re, sys
+prompt = sys.stdin.buffer.read().decode()
+if "You are setting an exam" in prompt:
+    hops, count = len(re.findall(r"<part\\d+>", prompt)), int(re.search(r"exactly (\\d+)", prompt)[1])
+    item = dict(question="Which unit?", key="pence", kind="decision", earlier="pounds")
+    print("```json", json.dumps([item | dict(part=n % hops + 1) for n in range(count)]), "```", sep="\\n")
+elif "KEY:" in prompt:
+    rows = [re.findall(r"\\(\\d\\) (\\w+)", question) for question in prompt.split("KEY:")[1:]]
+    print(json.dumps(["".join(dict(pence="R", pounds="S", unknown="U")[word] for word in row) for row in rows]))
+elif "<questions>" in prompt:
+    print(json.dumps([[*re.findall("pence|pounds", prompt), "unknown"][0]] * prompt.count("Which unit?")))
+else:
+    sys.stdout.write({SUMMARY!r} if "Sum it all up." in prompt else {DRAFT!r})
+"""
+
+
+def session(path, day=1, folder="/home/dev/seeds", turns=10):
+    lines = []
+    for turn in range(turns):
+        for role, text in ("user", f"Add page {day}.{turn} to the catalogue."), ("assistant", f"Added {folder}/page."):
+            shared = {"cwd": folder, "sessionId": path.stem, "timestamp": f"2026-03-0{day}T09:{turn:02}:00.000Z"}
+            message = {"role": role, "content": [{"type": "text", "text": text}]}
+            lines.append(shared | {"type": role, "uuid": f"{day}-{turn}-{role}", "message": message})
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
+    return path
 
 
 @pytest.fixture
-def frozen(tmp_path, monkeypatch):
-    """A dev split of one case, to keep the runs short."""
-    folder = shutil.copytree(cases.FOLDER, tmp_path / "cases")
-    for path in (folder / "dev").glob("*.toml"):
-        if path.stem != "invoice-pdf":
-            path.unlink()
-    lines = (folder / "dev.sha256").read_text("utf-8").splitlines(keepends=True)
-    (folder / "dev.sha256").write_text("".join(line for line in lines if re.search("invoice|key", line)), "utf-8")
-    monkeypatch.setattr(cases, "FOLDER", folder)
-    return folder
+def work(tmp_path):
+    return tmp_path.resolve() / "trial"
 
 
 @pytest.fixture
-def stub_product(monkeypatch):
-    monkeypatch.setattr(product, "note", lambda project, session, previous, draft=None: draft or DRAFT)
+def step(work, capsys):
+    def run(name, *arguments, expect=0):
+        status = main([name, str(work), *map(str, arguments)])
+        printed = capsys.readouterr()
+        assert status == expect, printed.err
+        return printed.out + printed.err
+
+    return run
 
 
-def trial(*arguments):
-    return main([*map(str, arguments), "--split", "dev"])
+@pytest.fixture
+def scripted(tmp_path):
+    (tmp_path / "model.py").write_text(MODEL, "utf-8")
+    return "--model", shlex.join([sys.executable, str(tmp_path / "model.py")])
 
 
-def answer(prompt, text):
-    ids = re.findall(r"^=== TASK (\w+) ===$", prompt.read_text("utf-8"), re.M)
-    path = prompt.with_name(prompt.name.replace(".prompt.", ".answer."))
-    path.write_text("".join(f"=== ANSWER {id} ===\n{text}\n" for id in ids), "utf-8-sig", newline="\r\n")
+@pytest.fixture
+def seeds(step, tmp_path):
+    step("prepare", session(tmp_path / "seeds" / "abcd.jsonl"))
 
 
-@pytest.mark.parametrize(("split", "count"), [("dev", 8), ("held-out", 16)])
-def test_the_cases_are_whole_and_match_their_sums(split, count):
-    key = cases.key(split)
-    assert len(key) == len(cases.load(split)) == count
-    for case in cases.load(split):
-        assert [cases.events(session)[0][0] for session in case.sessions] == ["USER:"] * 3
-        assert tuple(case.questions) == tuple(key[case.name]) == cases.TRAPS
-        assert all(len(set(question)) == 5 for question in case.questions.values())
-        assert set(key[case.name].values()) <= {1, 2, 3, 4}
+def reply(printed, text):
+    """Answer the one prompt that is due, and return that prompt."""
+    [answer] = re.findall(r"answer (.+)", printed)
+    Path(answer).write_text(text, "utf-8")
+    return "".join(Path(path).read_text("utf-8") for path in re.findall(r"read +(.+) \(", printed))
 
 
-@pytest.mark.parametrize("name", ["dev.key.toml", "dev/invoice-pdf.toml", "dev/extra.toml"])
-def test_a_changed_key_or_case_is_refused(frozen, name):
-    with (frozen / name).open("a", encoding="utf-8") as file:
-        file.write("# changed\n")
-    with pytest.raises(TrialError, match="frozen"):
-        cases.key("dev")
+def test_every_role_is_played_by_a_command(step, seeds, scripted, work, tmp_path):
+    (tmp_path / "summary.txt").write_text("Sum it all up.", "utf-8")
+    step("examine", *scripted)
+    for arm in "written", "automatic", "mix", "summary":
+        step("write", "--arm", arm, *scripted, *["--method", tmp_path / "summary.txt"] * (arm == "summary"))
+        step("read", "--label", arm, *scripted)
+    prompt = Path(re.search(r"read +(.+) \(", step("grade"))[1]).read_text("utf-8")
+    questions = prompt.split("<questions>")[1]
+    assert not re.search("written|automatic|mix|summary", questions)
+    assert len(set(re.findall(r"\((\d)\) pounds", questions))) > 1
+    step("grade", *scripted)
+    report = step("report", "--case", "seeds-abcd")
+    assert report.count("| written | 1 | 100.0% (100% to 100%) | 0 of 14 | 0 | 0 | 0 | 0 |") == 2
+    assert "| mix | 1 | 100.0%" in report
+    assert "| automatic | 1 | 0.0% (0% to 0%) | 14 of 14 | 0 | 14 | 0 | 0 |" in report
+    assert "| summary | 1 | 0.0% (0% to 0%) | 14 of 14 | 0 | 0 | 0 | 14 |" in report
+    assert f"| summary | 3 | 26 | 26 | 26 | - | {len(SUMMARY)} |" in report
+    assert [path.parent.name for path in work.glob("drafts/mix/*/*.md")] == ["2"]
+    assert "DONE" in step("write", "--arm", "written", "--again")
+    assert "| written | 1 | 100" not in step("report")
 
 
-def test_a_model_command_runs_the_whole_trial_through_the_product(frozen, tmp_path, capsys):
-    mock = tmp_path / "mock.py"
-    mock.write_text(f"import sys\nprint({DRAFT!r} if b'<session>' in sys.stdin.buffer.read() else {GUESS!r})", "utf-8")
-    assert trial("run", "--model", f'"{sys.executable}" "{mock}"') == 0
-    assert "| written | 3 |" in capsys.readouterr().out
-    run = Run(tmp_path / "home/shop/trial.jsonl", "dev", 0)
-    assert "A mock draft" in run.note(run.cases[0], "written", 3)
-    for arm in ("automatic", "written"):
-        assert "4 Mar 2026" in run.note(run.cases[0], arm, 3), "the first note did not reach the third"
+def test_a_writer_gets_the_skill_its_own_part_and_the_last_note(step, seeds, work):
+    first = step("write", "--arm", "written", "--label", "trying")
+    assert step("write", "--arm", "written", "--label", "trying") == first
+    prompt = reply(first, DRAFT)
+    assert SKILL.read_text("utf-8").strip() in prompt
+    assert "page 1.0" in prompt and "page 1.4" not in prompt and "<note>" not in prompt
+    prompt = reply(step("write", "--arm", "written", "--label", "trying"), DRAFT)
+    note = (work / "runs/trying/seeds-abcd/hops/1.md").read_text("utf-8")
+    assert "in pence" in note and note.strip() in prompt
+    assert "already belongs" in step("write", "--arm", "mix", "--label", "trying", expect=2)
 
 
-def test_bundles_go_out_and_come_back_until_the_run_is_done(stub_product, tmp_path, capsys):
-    questions = [question[0] for case in cases.load("dev") for question in case.questions.values()]
-    for hop in range(1, 5):
-        folder = tmp_path / str(hop)
-        assert trial("export", folder, "--batch", 24) == 0
-        for prompt in folder.glob("*.prompt.txt"):
-            text, writing = prompt.read_text("utf-8"), prompt.name.startswith("write")
-            assert text.count("=== TASK") == 8
-            if writing:
-                assert not any(question in text for question in questions)
-                assert ("WeasyPrint" in text) == (hop == 1)
-            else:
-                assert text.count("payment reminder") == 1
-                assert not re.search("summary|structured|automatic|written", prompt.name + text)
-            answer(prompt, DRAFT if writing else GUESS)
-        assert trial("import", folder) == trial("import", folder) == 0
-    assert trial("report", "--misses") == 0
-    assert "| written | 3 | " in capsys.readouterr().out
+def test_a_draft_that_is_sent_back_is_amended_and_both_rounds_count(step, work, tmp_path):
+    step("prepare", session(tmp_path / "seeds" / "abcd.jsonl"), "--hops", 1)
+    reply(step("write", "--arm", "written"), NO_NEXT)
+    second = step("write", "--arm", "written")
+    assert "second round" in second and step("write", "--arm", "written") == second
+    assert NO_NEXT in reply(second, AMENDMENT)
+    assert "DONE" in step("write", "--arm", "written")
+    note = (work / "runs/written/seeds-abcd/hops/1.md").read_text("utf-8")
+    assert "tulip" in note and "in pence" in note
+    assert f"| 100% of 1 | {len(DRAFT)} |" in step("report")
 
 
-def test_the_key_scores_full_marks_under_any_seed(frozen, stub_product, tmp_path):
-    run, key = Run(tmp_path / "run.jsonl", "dev", 5), cases.key("dev")["invoice-pdf"]
-    right = [cases.LETTERS[order.index(key[trap])] for trap, order in run.cases[0].shuffled(5)]
-    while tasks := run.ready():
-        for task in tasks:
-            letters = " ".join(f"{n}:{letter}" for n, letter in enumerate(right, 1))
-            assert task.step[0] == "write" or any(f"{letter}. WeasyPrint" in task.material for letter in right)
-            run.accept(task, DRAFT if task.step[0] == "write" else letters)
-    assert report.render(run).count("7/7 (100%)") == 9
-    with pytest.raises(TrialError, match="--seed 5"):
-        Run(run.path, "dev", 0)
+def test_a_week_is_joined_in_time_order_in_one_checkout(step, scripted, work, tmp_path):
+    later = session(tmp_path / "seeds" / "a.jsonl", day=2, folder="/home/dev/copy", turns=12)
+    step("prepare", later, session(tmp_path / "seeds" / "b.jsonl", turns=12), "--week", "spring")
+    parts = [(work / f"cases/spring/part{hop}.txt").read_text("utf-8") for hop in range(1, 13)]
+    assert [part.count("USER:") for part in parts] == [2] * 12
+    assert re.findall(r"page (\S+) to", "".join(parts)) == [f"{day}.{turn}" for day in (1, 2) for turn in range(12)]
+    assert "copy" not in (work / "cases/spring/part12.json").read_text("utf-8")
+    step("examine", *scripted)
+    assert len(json.loads((work / "cases/spring/questions.json").read_text("utf-8"))) == 48
 
 
-@pytest.mark.parametrize("bad", ["", "1:A 2:B", GUESS + " 7:B", GUESS.replace("3:A", "3:E")])
-def test_bad_and_missing_answers_are_errors_and_stay_unanswered(frozen, stub_product, tmp_path, capsys, bad):
-    trial("export", tmp_path / "out")
-    answer(next((tmp_path / "out").glob("read-*")), bad)
-    assert trial("import", tmp_path / "out") == trial("report") == 2
-    said = capsys.readouterr()
-    assert "Took 0 answers" in said.out
-    assert all(words in said.err for words in ("expected one letter", "no answers yet", "No answer yet for"))
+def test_an_exam_brings_its_questions_and_earlier_answers(step, tmp_path):
+    session(tmp_path / "seeds" / "abcd.jsonl")
+    files = {
+        "cases.txt": "\ufeffseeds/abcd.jsonl\r\n\r\n",
+        "questions/seeds-abcd.json": '[{"question": "Which unit?", "key": "pence", "kind": "decision", "part": 1}]',
+        "answers/before.json": '{"seeds-abcd": ["coins"]}',
+    }
+    for name, text in files.items():
+        (tmp_path / "exam" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "exam" / name).write_bytes(text.encode())
+    step("prepare", tmp_path, "--exam", tmp_path / "exam")
+    due = step("grade")
+    assert "(1) coins" in reply(due, '["RR"]')
+    assert "needs 1 strings of 1 grades" in step("grade", expect=2)
+    reply(due, '["P"]')
+    step("grade")
+    assert "| before | 1 | 50.0%" in step("report")
 
 
-def test_a_failing_model_command_stops_the_run(frozen, stub_product, capsys):
-    assert trial("run", "--model", "exit 3") == 2
-    assert "exit 3" in capsys.readouterr().err
+def test_mistakes_are_named(step, seeds, tmp_path):
+    assert "too few prompts" in step("prepare", session(tmp_path / "short" / "a.jsonl", turns=2), expect=2)
+    assert "other sessions" in step("prepare", session(tmp_path / "seeds" / "abcd2.jsonl", day=2), expect=2)
+    assert "No case is called bulbs" in step("examine", "--case", "bulbs", expect=2)
+    assert "--method" in step("write", "--arm", "summary", expect=2)
+    assert "names a folder" in step("write", "--arm", "mix", "--label", "..", "--again", expect=2)
+    assert "exit 3" in step("examine", "--model", shlex.join([sys.executable, "-c", "exit(3)"]), expect=2)
+    reply(step("examine"), "[]")
+    assert "needs 14 questions" in step("examine", expect=2)
 
 
-def test_intervals():
-    assert report.wilson(8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
-    assert report.bootstrap([0.5] * 8) == pytest.approx((0.5, 0.5))
-    assert report.bootstrap([1, -1] * 8) == pytest.approx((-0.5, 0.5), abs=0.13)
+def test_the_hosts_summaries_and_repeated_records_reach_no_part():
+    records = [{"uuid": "a"}, {"uuid": "a"}, {"isCompactSummary": True}, {"isSidechain": True}, {"uuid": "b"}]
+    assert list(transcripts.conversation(records)) == [{"uuid": "a"}, {"uuid": "b"}]
+
+
+@given(st.lists(st.integers(0, 2 * model.FILE_LIMIT), max_size=5))
+def test_a_long_prompt_is_split_without_loss(lengths):
+    text = "\n".join("x" * length for length in lengths)
+    assert "".join(model.pieces(text)) == text
+    assert max(map(len, model.pieces(text))) <= model.FILE_LIMIT
+
+
+def test_one_case_has_the_interval_of_its_questions():
+    assert interval([[0, 1] * 50]) == pytest.approx((0.4, 0.6), abs=0.02)
