@@ -54,7 +54,12 @@ class Transcript:
         return self.user([block] + [{"type": "text", "text": beside}] * bool(beside), toolUseResult=details or result)
 
     def run(self, command, output="", exit=0):
-        return self.tool("Bash", {"command": command}, f"Exit code {exit}\n" * bool(exit) + output, error=bool(exit))
+        text, details = f"Exit code {exit}\n" * bool(exit) + output, {"stdout": output, "interrupted": False}
+        return self.tool("Bash", {"command": command}, text, None if exit else details, error=bool(exit))
+
+    def look(self, name, text, **more):
+        details = {"type": "text", "file": {"content": text, "totalLines": text.count("\n")}}
+        return self.tool("Read", {"file_path": str(self.project / name)}, text, details, **more)
 
     def edit(self, name):
         return self.tool("Edit", {"file_path": str(self.project / name)}, "The file has been updated.")

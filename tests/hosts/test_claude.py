@@ -21,7 +21,7 @@ def said(log):
 
 def busy(log):
     log.turn("Fix the cart.").run("pytest", "x\n" * 2000 + "3 passed").run("make", "e\n" * 2000, exit=2)
-    log.tool("Read", {"file_path": str(log.project / "cart.py")}, "code\n" * 1000).edit("cart.py")
+    log.look("cart.py", "code\n" * 1000).edit("cart.py")
     log.tool("Bash", {"command": "ls"}, "f\n" * 2000, beside="fine, but keep 引き継ぎ")
     log.tool("Edit", {"file_path": "a.py"}, "The file has been updated.", {"old": "x" * 3000}, beside="and rename it")
     return log.deny("rm -r build", "keep it").background("npm run dev", "b1").compact().turn("Go on.")

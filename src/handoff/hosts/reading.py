@@ -6,15 +6,29 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
-from handoff import MARKER, project
+from handoff import MARKER, clock, project
 from handoff.hosts.hook import FEEDBACK
-from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage
-from handoff.session.events import Asked, Edit, Event, JobEnded, JobStarted, Received, Said, Session, Todos, Usage
+from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage, value_of
+from handoff.session.events import (
+    Asked,
+    Edit,
+    Event,
+    JobEnded,
+    JobStarted,
+    Received,
+    Report,
+    Run,
+    Said,
+    Session,
+    Todos,
+    Usage,
+)
 
 BULK = 128  # a longer result is left on disk...
 LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
+LAST_TIME = 10**10  # in seconds: the year 2286
 
 Record = TypeVar("Record")
 
@@ -54,12 +68,63 @@ class Lines:
         return OnDisk(self.path, *self._place, pick) if worthwhile else text
 
 
-def said(at: str, text: str) -> list[Event]:
+def said(at: str, text: str, images: tuple[str, ...] = ()) -> list[Event]:
     """A prompt, unless it is empty or our own end-of-turn feedback, which hosts file as the user's."""
-    text = text.strip()
+    text = unwrapped(text)
     if not text or text.startswith(FEEDBACK):
         return []
-    return [Said(at, text, "command" if re.match(r"/[a-z][\w:-]*(\s|$)", text) else "prompt")]
+    return [Said(at, text, "command" if re.match(r"/[a-z][\w:-]*(\s|$)", text) else "prompt", images=images)]
+
+
+def unwrapped(text: str) -> str:
+    """Without the wrappers that programs put in a prompt: a reminder anywhere, or a tag of several words at the start.
+
+    The tags of HTML, and most of XML, are one word. So markup that a person pastes stays.
+    """
+    text = without("system-reminder", text).strip()
+    while text[:1] == "<" and (tag := re.match(r"<([A-Za-z]+[-_][\w-]+)(?:\s[^<>]*)?>", text)):
+        _, closed, rest = text.partition(f"</{tag[1]}>")
+        if not closed:
+            break
+        text = rest.lstrip()
+    return text
+
+
+def without(tag: str, text: str) -> str:
+    first, *rest = text.split(f"<{tag}>")
+    closing = f"</{tag}>"
+    return first + "".join(part.partition(closing)[2] if closing in part else f"<{tag}>{part}" for part in rest)
+
+
+def inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def in_order(events: list[Event], subagents: Iterable[tuple[str, list[Event]]] = (), whole: bool = True) -> list[Event]:
+    """The events with their times in UTC, and among them the commands and edits of the subagents, given by id."""
+    for event in events:
+        if event.at[-1:] != "Z" and event.at:
+            seconds = clock.seconds_of(event.at)
+            event.at = clock.stamp(seconds + 0.0005) if 0 < seconds < LAST_TIME else ""
+    calls = []
+    for agent, theirs in subagents:
+        for call in theirs:
+            if isinstance(call, Run | Edit):
+                call.agent = call.agent or agent
+                calls.append(call)
+    if not (calls and events):
+        return events
+    from heapq import merge
+
+    own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
+    calls = [call for call in calls if (call.at, call.target) not in own and (whole or call.at <= events[-1].at)]
+    return list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
+
+
+def reported_once(events: list[Event]) -> list[Event]:
+    """A report can come by several routes: as a notice, in the queue, and as the result of a wait."""
+    first: dict[str, Event] = {}
+    return [event for event in events if type(event) is not Report or first.setdefault(event.text, event) is event]
 
 
 def received(at: str, text: str) -> list[Event]:
@@ -77,6 +142,12 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 def mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def parsed(value: Any) -> dict[str, Any]:
+    """An object, given as such or as JSON text. Anything else is an empty one."""
+    is_text = isinstance(value, str) and value.lstrip()[:1] == "{"
+    return mapping(value_of(Raw(value.encode(errors="replace"))) if is_text else value)
 
 
 def exit_code(text: str) -> int | None:
@@ -112,7 +183,7 @@ def within(folder: str, path: str) -> str:
 
 def subject(arguments: dict[str, Any]) -> str:
     """What a call to any other tool was about."""
-    keys = ("pattern", "url", "query", "description", "path", "dir_path", "name")
+    keys = ("pattern", "url", "query", "description", "path", "dir_path", "name", "skill")
     return next((str(arguments[key]) for key in keys if arguments.get(key)), "")
 
 

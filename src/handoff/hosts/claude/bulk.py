@@ -1,54 +1,43 @@
 """Getting through a huge transcript. Nearly all of it is tool results, and few of those are ever looked at.
 
-These shortcuts know the byte layout that the host writes. A line in any other layout is decoded in full.
+These shortcuts know the byte layout that the host writes. A line in any other layout is decoded in full. The keys that
+they look for cannot lie inside a string, where their quotes would be escaped.
 """
 
 from handoff.hosts.claude.records import Message, decode, text_of
-from handoff.hosts.claude.tools import Tools
-from handoff.hosts.reading import OnDisk
 from handoff.hosts.transcripts import salvage
-from handoff.session.events import Edit, Run, Session
+from handoff.session.events import Session
 
 BULK = 2048  # a result on a longer line is left on disk
+TAIL = -900  # the host's fields after a result's details take less than this
 RESULT = b'"content":[{"tool_use_id":"'  # the host writes a failure's keys in another order
 CALL = b'"content":[{"type":"tool_use","id":"'
-MESSAGE_END = b']},"'  # a quote inside a string would be escaped
-LOOKERS = {"Read", "Grep", "Glob"}
+MESSAGE_END = b']},"'
+# Among the last details of a plain success. A line that was torn, and has another record glued to it, ends otherwise.
+LAST_DETAILS = {"Bash": b'"interrupted":false', "Edit": b'"userModified":', "Read": b'"totalLines":'}
 
 
-def settle(tools: Tools, session: Session, offset: int, line: bytes) -> bool:
-    """Finish a call without decoding its result, if that is a plain success with no words of the user's beside it."""
-    start = line.find(RESULT, 0, 1000) + 27
-    key = line[start : line.find(b'"', start)].decode("latin-1") if start > 26 else ""
-    if (waiting := tools.waiting.get(key)) is None or line[-2:] != b"}\n":
-        return False
-    call, given = waiting
-    length = len(line)
-    if type(call) is Run:
-        end = line.find(MESSAGE_END, length // 2 - 400)  # the line holds the output twice, so the middle is near
-        if not line.endswith(b'"is_error":false}', start, end) or line.find(b"background", start, start + 150) > 0:
-            return False
-        call.exit = 0
-    elif type(call) is Edit:
-        end = line.find(MESSAGE_END, start, start + BULK)
-        if end < 0 or line.find(b":true", start, end) > 0 or line.find(b'"text"', start, end) > 0:
-            return False
-    elif call.tool in LOOKERS and str(given.file_path or given.path or ".").startswith((session.folder, ".")):
-        end = start + length // 2  # nobody is asked to approve a look inside the project
-    else:
-        return False
-    del tools.waiting[key]
-    call.state, call.size, call.result = "done", end - start, OnDisk(session.source, offset, length, result_of)
-    return True
+def success_size(line: bytes, tool: str, key: str) -> int:
+    """The result's size, if the line is this call's plain success with no words of the user's beside it; else 0."""
+    start = line.find(RESULT + key.encode(errors="replace") + b'"', 0, 1000)
+    if start < 0 or tool not in LAST_DETAILS or LAST_DETAILS[tool] not in (tail := line[TAIL:]) or tail[-2:] != b"}\n":
+        return 0
+    # The details repeat a file or a command's output, so the message ends near the middle.
+    end = line.find(MESSAGE_END, start if tool == "Edit" else max(start, len(line) // 2 - 600))
+    if end < 0 or b'"backgroundTaskId"' in tail:
+        return 0
+    if tool == "Bash":
+        return end - start if line.endswith(b'"is_error":false}', start, end) else 0
+    return end - start if line.find(b'},{"type":"', max(start, end - BULK), end) < 0 else 0
 
 
-def read_call(line: bytes, folder: bytes) -> bytes:
-    """The id of the call, if all that the line holds is a read of a file under `folder`."""
-    name = line.find(b'","name":"Read","input":{"file_path":"', 200, BULK)
-    if name < 0 or not line.startswith(folder, name + 38) or line.find(b'},{"type"', name) > 0:
-        return b""
+def read_call(line: bytes) -> str:
+    """The id of the call, if all that the line holds is one read of a file."""
+    name = line.find(b'","name":"Read","input":{', 200, BULK)
+    if name < 0 or line.find(b'},{"type"', name) > 0 or line.find(b'{"parentUuid"', 1) > 0:
+        return ""
     start = line.rfind(CALL, 0, name)
-    return line[start + len(CALL) : name] if start > 0 else b""
+    return line[start + len(CALL) : name].decode("latin-1") if start > 0 else ""
 
 
 def result_of(line: bytes) -> str:

@@ -5,9 +5,9 @@ import re
 
 from handoff import project
 from handoff.files import names_in
+from handoff.hosts.reading import parsed
 from handoff.hosts.tail import last_records
 from handoff.hosts.transcripts import Found
-from handoff.quickjson import loads
 
 
 def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
@@ -44,11 +44,8 @@ def _transcripts(config: str, folder_prefix: str, id_prefix: str) -> list[Found]
 def first_folder(path: str) -> str:
     with open(path, "rb") as file:
         for line in file:
-            if b'"cwd"' in line:
-                try:
-                    return str(loads(line.decode(errors="replace").lstrip("\ufeff"))["cwd"])
-                except (ValueError, KeyError):
-                    continue
+            if b'"cwd"' in line and (folder := parsed(line.decode("utf-8-sig", "replace")).get("cwd")):
+                return str(folder)
     return ""
 
 

@@ -3,10 +3,9 @@
 import os
 import pickle
 
-from handoff.hosts.claude.folders import first_folder
 from handoff.hosts.claude.transcript import Reader
 from handoff.hosts.transcripts import lines
-from handoff.session.events import Call, Event, Session
+from handoff.session.events import Session
 
 OWN_SHARE = 0.52  # the child also has to pack its result
 
@@ -19,9 +18,7 @@ def read(source: str) -> Session:
         try:
             os.close(receiving)
             with open(sending, "wb") as pipe:
-                later = Reader(source, first_folder(source)).consume(middle, None, lean=True)
-                _thin(later.events)
-                pickle.dump(later, pipe, -1)
+                pickle.dump(Reader(source).consume(middle, None, lean=True), pipe, -1)
         finally:
             os._exit(0)
     os.close(sending)
@@ -33,21 +30,7 @@ def read(source: str) -> Session:
         joined = False
     finally:
         os.waitpid(child, 0)
-    session = (first if joined else first.consume(middle, None, lean=True)).finish()
-    _thin(session.events)
-    return session
-
-
-def _thin(events: list[Event]) -> None:
-    """Of the long, successful calls of one command or on one file, a note needs only the last."""
-    seen, kept = set(), []
-    for event in reversed(events):
-        if isinstance(event, Call) and event.state == "done" and type(event.result) is not str:
-            if (key := (event.tool, event.target)) in seen:
-                continue
-            seen.add(key)
-        kept.append(event)
-    events[:] = kept[::-1]
+    return (first if joined else first.consume(middle, None, lean=True)).finish()
 
 
 def _turn_start(source: str, near: int) -> int:

@@ -2,13 +2,18 @@
 
 import re
 
-from handoff.hosts.claude import NOTIFICATIONS
+from handoff.hosts.claude.records import Attachment, Record
+from handoff.hosts.reading import inside, mapping, unwrapped, without
 from handoff.session.events import PASTE_CLOSE, PASTE_OPEN
 
+NOTICES = (
+    "<task-notification", "<agent-notification", "<teammate-message", "<channel ", '{"task_id"',
+    "Another Claude session sent a message", "A peer session sent a message", "Activity was observed in the bound",
+)  # fmt: skip
 WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook")
 INTERRUPT = "[Request interrupted by user"
 MACHINE_STARTS = (
-    *NOTIFICATIONS, INTERRUPT, "<local-command-", "<bash-", "<command-", "<tick", "[Image: ", "Tool loaded.",
+    *NOTICES, INTERRUPT, "<local-command-", "<bash-", "<command-", "<tick>", "Tool loaded.",
     "Caveat: The messages below", "This session is being continued from", "Base directory for this skill:",
     "Stop hook feedback:", "Unknown skill:", "Unknown slash command:", "Continue from where you left off.",
     "The user wants to clarify these questions", "Implement the following plan:\n",
@@ -24,22 +29,45 @@ BUILT_IN = {
 REFUSAL_STARTS = ("The user doesn't want to", "User chose to stay in plan mode", "Permission for this tool use was")
 
 
-def inside(tag: str, text: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+def is_persons(record: Record | Attachment) -> bool:
+    """Whether the host's marks allow that a person sent this. Older versions set few of them."""
+    origin = mapping(record.origin).get("kind", record.origin)
+    if record.is_meta or origin not in (None, "human"):
+        return False
+    if isinstance(record, Attachment):
+        return record.command_mode in (None, "prompt")
+    if origin is None and (record.row_source == "recorded" or record.turn_origin not in (None, "human", "sdk")):
+        return False
+    return record.prompt_source != "system" and not record.source_call
 
 
-def typed(text: str, vouched: bool = False) -> str:
-    """What a person typed within `text`, or "". `vouched`: the host says that a person sent it."""
+def typed(text: str, keyboard: bool = False) -> str:
+    """What a person typed within `text`, or "". `keyboard`: the host says that it was entered at its own prompt."""
+    if "[Image: " in text:
+        text = re.sub(r"(?m)^\[Image: .*\]$", "", text)
     if "<" in text:
         for tag in WRAPPERS:
-            text = _without(tag, text)
+            text = without(tag, text)
         if "<pasted_content" in text:
             text = re.sub(r"<pasted_content[^<>]{0,80}>", PASTE_OPEN, text)
             text = re.sub(r"</pasted_content[^<>]{0,80}>", PASTE_CLOSE, text)
     text = text.strip()
-    if text.startswith(MACHINE_STARTS) or (not vouched and _is_envelope(text)):
+    if text.startswith(MACHINE_STARTS):
         return ""
-    return text
+    bare_json = text[:2] == '{"' and text[-1] == "}" and "\n" not in text
+    return text if keyboard else "" if bare_json else unwrapped(text)
+
+
+def summary(text: str) -> str:
+    """A compaction's summary without the host's framing, which gives the next model orders."""
+    if text.startswith("This session is being continued"):
+        text = text.partition("\nSummary:")[2] or text.partition("\n")[2] or text
+    ending = r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from where)"
+    return re.split(ending, text)[0].strip()
+
+
+def image_paths(text: str) -> list[str]:
+    return re.findall(r"(?m)^\[Image:? source: (.+?)(?:, original \d+x\d+.*)?\]$", text) if "[Image" in text else []
 
 
 def command(text: str) -> str:
@@ -56,18 +84,4 @@ def command(text: str) -> str:
 
 def refusal_words(result: str) -> str:
     words = result.partition("the user said:")[2]
-    return typed(words.partition("\n\nNote: The user's next message")[0])
-
-
-def _without(tag: str, text: str) -> str:
-    first, *rest = text.split(f"<{tag}>")
-    closing = f"</{tag}>"
-    return first + "".join(part.partition(closing)[2] if closing in part else f"<{tag}>{part}" for part in rest)
-
-
-def _is_envelope(text: str) -> bool:
-    """A whole message in one made-up tag, or as bare JSON, is a channel that we have not met yet."""
-    if text[:2] == '{"' and text[-1] == "}":
-        return "\n" not in text
-    tag = re.match(r"<([a-z]+[-_][a-z_-]+)[ >]", text) if text[:1] == "<" else None
-    return bool(tag and text.endswith(f"</{tag[1]}>"))
+    return typed(words.partition("\n\nNote: The user's next message")[0], keyboard=True)

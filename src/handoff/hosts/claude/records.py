@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from msgspec import Raw, Struct
-from msgspec.json import Decoder
+from msgspec import Raw, Struct, field
+
+from handoff.hosts.lenient import decoder
 
 NOTHING = Raw()
 BOOKKEEPING = {
@@ -14,44 +15,33 @@ BOOKKEEPING = {
 }  # fmt: skip
 
 
-class Input(Struct, gc=False):
-    """Tool arguments. `Any`, because a third party's tool may use the same names for other things."""
-
-    command: Any = None
-    file_path: Any = None
-    notebook_path: Any = None
-    path: Any = None
-    pattern: Any = None
-    url: Any = None
-    description: Any = None
-    subject: Any = None
-    status: Any = None
-    plan: Any = None
-    planFilePath: Any = None
-    todos: Any = None
-    questions: Any = None
-    task_id: Any = None
-    shell_id: Any = None
-    bash_id: Any = None
-    taskId: Any = None
-
-
 class Block(Struct, gc=False):
     type: str = ""
     text: str = ""
+    thinking: str = ""
     id: str = ""
     name: str = ""
-    input: Input | str | None = None
+    input: Raw = NOTHING
     tool_use_id: str = ""
     content: Any = None
     is_error: bool | None = None
 
 
 class Tokens(Struct, gc=False):
+    type: str = "message"
     input_tokens: int | None = 0
     cache_creation_input_tokens: int | None = 0
     cache_read_input_tokens: int | None = 0
     output_tokens: int | None = 0
+    iterations: "list[Tokens] | None" = None
+
+    @property
+    def context(self) -> int:
+        """Where a turn has several iterations, as with an advisor, the outer figures are their sum."""
+        last = (
+            next((step for step in self.iterations[::-1] if step.type == "message"), self) if self.iterations else self
+        )
+        return (last.input_tokens or 0) + (last.cache_creation_input_tokens or 0) + (last.cache_read_input_tokens or 0)
 
 
 class Message(Struct, gc=False):
@@ -61,21 +51,13 @@ class Message(Struct, gc=False):
     usage: Tokens | None = None
 
 
-class Origin(Struct, gc=False):
-    kind: str = ""
-
-
 class Attachment(Struct, gc=False, rename="camel"):
     type: str = ""
     prompt: str | list[Block] | None = None
     command_mode: str | None = None
-    origin: Origin | None = None
+    origin: Any = None
     is_meta: bool | None = None
     content: Raw = NOTHING
-
-
-class Compaction(Struct, gc=False):
-    trigger: str = ""
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -87,6 +69,7 @@ class Record(Struct, gc=False, rename="camel"):
     cwd: str = ""
     git_branch: str | None = None
     is_sidechain: bool | None = None
+    agent_id: str | None = None
     tool_use_result: Raw = NOTHING
     version: str = ""
     subtype: str = ""
@@ -94,13 +77,19 @@ class Record(Struct, gc=False, rename="camel"):
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
-    origin: Origin | None = None
+    origin: Any = None
     prompt_source: str | None = None
+    row_source: str | None = None
+    turn_origin: str | None = None
+    source_call: str | None = field(default=None, name="sourceToolUseID")
+    task_id: str = ""
+    prompt: str = ""
     plan_content: str | None = None
     plan_feedback: str | None = None
     user_feedback: str | None = None
     attachment: Attachment | None = None
-    compact_metadata: Compaction | None = None
+    compact_metadata: Any = None
+    command_run: Any = None
     operation: str = ""
     content: str | list[Block] | None = None
     summary: str = ""
@@ -109,7 +98,7 @@ class Record(Struct, gc=False, rename="camel"):
     pr_url: str = ""
 
 
-decode = Decoder(Record).decode
+decode = decoder(Record)
 
 
 def text_of(content: Any) -> str:
