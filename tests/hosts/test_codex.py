@@ -140,7 +140,10 @@ def test_in_older_files_polls_end_a_job_and_an_unwatched_short_one_is_not_runnin
 def test_of_two_agents_only_the_finished_one_has_ended(rollout):
     for agent in ("a1", "a2"):
         rollout.call("spawn_agent", {"message": f"Review {agent}"}, json.dumps({"agent_id": agent}))
-    rollout.message("user", '<subagent_notification>\n{"agent_path":"a2","status":{"completed":"Never do X"}}')
+    rollout.message(
+        "user",
+        '<subagent_notification>\n{"agent_path":"a2","status":{"completed":"Never do X"}}\n</subagent_notification>',
+    )
     assert [job.what for job in rollout.all(e.JobStarted)] == ["Review a1", "Review a2"]
     assert (rollout.all(e.JobEnded), rollout.said()) == ([e.JobEnded(AT, "a2")], [])
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from msgspec import Raw, Struct
 
 from handoff import MARKER, clock, project
+from handoff.errors import HandoffError
 from handoff.hosts.hook import FEEDBACK
 from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage, value_of
 from handoff.session.events import (
@@ -28,6 +29,7 @@ from handoff.session.events import (
 
 BULK = 128  # a longer result is left on disk...
 LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
+LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
 LAST_TIME = 10**10  # in seconds: the year 2286
 
 Record = TypeVar("Record")
@@ -50,8 +52,12 @@ class Lines:
 
     def __init__(self, session: Session, path: str) -> None:
         self.session, self.path = session, path
-        self._large = os.path.getsize(path) > LARGE
-        self._place = (0, 0)
+        self._size, self._place = os.path.getsize(path), (0, 0)
+
+    @property
+    def is_early(self) -> bool:
+        """Whether the current line lies before the last turns of a large file."""
+        return self._size > LARGE and 0 < self._place[0] < self._size - LAST_TURNS
 
     def records(self, decode: Callable[[bytes], Record], start: int, stop: int | None) -> Iterator[Record]:
         for offset, line in lines(self.session, self.path, start, stop):
@@ -64,7 +70,7 @@ class Lines:
 
     def keep(self, text: str, pick: Callable[[bytes], str]) -> str | Callable[[], str]:
         """`text`, or a way to get it that applies `pick` to the current line."""
-        worthwhile = self._large and self._place[1] and len(text) > BULK
+        worthwhile = self._size > LARGE and self._place[1] and len(text) > BULK
         return OnDisk(self.path, *self._place, pick) if worthwhile else text
 
 
@@ -119,6 +125,14 @@ def in_order(events: list[Event], subagents: Iterable[tuple[str, list[Event]]] =
     own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
     calls = [call for call in calls if (call.at, call.target) not in own and (whole or call.at <= events[-1].at)]
     return list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
+
+
+def of_subagent(read: Callable[..., Session], *arguments: Any) -> list[Event]:
+    """A subagent's events, or none if they cannot be read: the session matters more."""
+    try:
+        return read(*arguments).events
+    except (OSError, HandoffError):
+        return []
 
 
 def reported_once(events: list[Event]) -> list[Event]:
@@ -179,6 +193,14 @@ def patched(at: str, patch: str, folder: str) -> list[Edit]:
 
 def within(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path)) if path and not os.path.isabs(path) else path
+
+
+def path_of(url: str) -> str:
+    if not url.startswith("file://"):
+        return url
+    from urllib.parse import unquote
+
+    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url.removeprefix("file://")))
 
 
 def subject(arguments: dict[str, Any]) -> str:

@@ -2,21 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 
-from handoff.errors import HandoffError
 from handoff.hosts import reading
 from handoff.hosts.claude import bulk, human
 from handoff.hosts.claude.records import BOOKKEEPING, Attachment, Block, Message, Record, decode, text_of
 from handoff.hosts.claude.tools import Tools, about
-from handoff.hosts.reading import LARGE, OnDisk, inside, mapping
+from handoff.hosts.reading import LARGE, LAST_TURNS, OnDisk, inside, mapping
 from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_of
 from handoff.session import events as ev
 from handoff.session.events import Call, Channel, Event, Run, Said, Session, Usage
-
-LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
 
 
 class Reader:
@@ -111,10 +107,8 @@ class Reader:
         for folder, _, names in os.walk(os.path.join(os.path.splitext(self.session.source)[0], "subagents")):
             for name in sorted(names):
                 if name.startswith("agent-") and name.endswith(".jsonl"):
-                    reader = Reader(os.path.join(folder, name), subagent=True)
-                    with suppress(OSError, HandoffError):  # the session matters more than any of its subagents
-                        reader.consume(0, None, lean=True)
-                    yield name.removeprefix("agent-").removesuffix(".jsonl"), reading.in_order(reader.events)
+                    agent = name.removeprefix("agent-").removesuffix(".jsonl")
+                    yield agent, reading.of_subagent(_subagent, os.path.join(folder, name))
 
     def _take(self, record: Record) -> None:
         kind = record.type
@@ -205,7 +199,7 @@ class Reader:
             self.events.append(Run(at, "!", inside("bash-input", text), folder=record.cwd))
         elif text.startswith("<bash-stdout>") and self.events and isinstance(run := self.events[-1], Run):
             run.state, run.result = "done", inside("bash-stdout", text) + inside("bash-stderr", text)
-        elif text.startswith("<command-"):
+        elif text.startswith("<command-") or (text[:1] == "/" and text.split()[0] == "/compact"):
             self._prompt(record, words := human.command(text), "command")
             if words and text.startswith("<command-message>"):  # the host's own commands start with their name
                 self.events.append(ev.Skill(at, words.split()[0][1:]))
@@ -291,3 +285,7 @@ class Reader:
                 self.events += reading.received(at, str(part))
         elif attachment.type == "environment":
             self.events.append(ev.Moved(at, record.cwd))
+
+
+def _subagent(path: str) -> Session:
+    return Reader(path, subagent=True).consume(0, None, lean=True).finish()

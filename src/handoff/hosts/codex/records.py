@@ -2,13 +2,14 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
-from msgspec.json import Decoder
 
 from handoff.hosts.codex import first_record, is_subagent
+from handoff.hosts.lenient import decoder
 from handoff.hosts.transcripts import Found
 
 
@@ -52,6 +53,14 @@ class Payload(Struct, gc=False):
     model: str | None = None
     info: Count | None = None
     num_turns: int = 0
+    images: Any = None
+    local_images: Any = None
+    summary: Any = None
+    goal: Any = None
+    kind: str = ""
+    author: str = ""
+    agent_path: str = ""
+    agent_thread_id: str = ""
 
 
 class Record(Struct, gc=False):
@@ -60,7 +69,7 @@ class Record(Struct, gc=False):
     payload: Payload | None = None
 
 
-_record, _payload = Decoder(Record).decode, Decoder(Payload).decode
+_record, _payload = decoder(Record), decoder(Payload)
 
 
 def decode(line: bytes) -> Record:
@@ -83,11 +92,20 @@ def rollouts(home: str, pattern: str) -> list[str]:
     return sorted((path for paths in found for path in paths), key=os.path.basename)
 
 
+def beside(path: str, thread: object) -> str:
+    """The rollout of another thread in the same home as `path`, or ""."""
+    homes = (os.path.normpath(os.path.join(path, *[".."] * levels)) for levels in (5, 2))
+    name = re.sub(r"[^\w-]", "", str(thread)) or "?"
+    return next((file for home in homes for file in rollouts(home, name) if file != path), "")
+
+
 def sessions(home: str, prefix: str = "", known: dict[str, Any] | None = None) -> Iterator[tuple[Found, str]]:
     """Each session with its folder. A rewind starts another file under the same id, and the newest one counts."""
     paths = rollouts(home, f"-{glob.escape(prefix)}*")
     metas = ((path, (known or {}).get(path) or first_record(path)) for path in paths)
-    latest = {str(meta.get("id", "")): (path, meta.get("cwd", "")) for path, meta in metas if not is_subagent(meta)}
+    latest = {
+        str(meta.get("id", "")): (path, str(meta.get("cwd", ""))) for path, meta in metas if not is_subagent(meta)
+    }
     for key, (path, folder) in latest.items():
         if key and key.startswith(prefix):
             yield Found("codex", key, path, os.path.getmtime(path)), folder

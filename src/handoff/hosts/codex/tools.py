@@ -1,87 +1,98 @@
 """Codex's tool calls and their results, as events.
 
 A call can show as a request and its output, as a completed item, or as both under one id. In code mode the request is
-a script, and only the items tell what it ran.
+a script, and the items tell what it ran, or in older versions only what it printed.
 """
 
-import json
 import re
 import shlex
 from typing import Any
 
 from handoff.hosts import reading
+from handoff.hosts.codex import scripts
 from handoff.hosts.codex.records import Payload, decode, text_of
-from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read, Run, Session, State
+from handoff.hosts.reading import parsed
+from handoff.session.events import Call, Edit, JobEnded, JobStarted, Read, Report, Run, Session, State
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
-STATES: dict[str, State] = {"completed": "done", "declined": "denied", "errored": "failed", "shutdown": "cut"}
-LASTING = r"serve|watch|corn\b|tail -f|\s(dev|start|up|run|wait|preview)\b"
+STATES: dict[str, State] = {
+    "completed": "done",
+    "declined": "denied",
+    "errored": "failed",
+    "shutdown": "cut",
+    "interrupted": "cut",
+}
+SERVER = r"serve|corn\b|tail -f|\s(dev|start|preview)\b"
 JOB_OUTPUT = 8000  # of a command that is polled, the end is kept
 
 
 class Tools:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, itemised: bool) -> None:
         self.session, self.events = session, session.events
+        self.itemised = itemised  # whether every command gets an item when it ends
+        self.agents: dict[str, JobStarted] = {}
+        self.set_goal = False  # whether the agent itself has just asked for a goal
         self._waiting: dict[str, tuple[list[Call], dict[str, Any]]] = {}
         self._jobs: dict[str, Run | None] = {}  # by process id; None once it has ended
-        self._agents: set[str] = set()
 
     def request(self, at: str, payload: Payload) -> None:
-        name, given = payload.name or payload.type.removesuffix("_call"), _object(payload.arguments or payload.action)
+        name, given = payload.name or payload.type.removesuffix("_call"), parsed(payload.arguments or payload.action)
         text = str(payload.input or given.get("input") or "")
         command = _command(given.get("cmd") or given.get("command")) if name in SHELLS else ""
         calls: list[Call] = []
-        more: list[Event] = []
         if name == "apply_patch" or command.startswith("apply_patch"):
-            calls += reading.patched(at, text or command, str(given.get("workdir") or self.session.last_folder))
+            calls += reading.patched(at, text or command, self._folder(given))
         elif name in SHELLS:
-            calls.append(Run(at, name, command))
-        elif name == "exec":
-            given = {"commands": _strings("cmd", text)}
-            if script := text.rpartition("update_plan(")[2] if "update_plan(" in text else "":
-                steps = zip(_strings("step", script), _strings("status", script), strict=False)
-                more.append(reading.todos(at, [{"step": step, "status": status} for step, status in steps], "step"))
+            calls.append(Run(at, name, command, folder=self._folder(given)))
         else:
             state: State = "done" if name == "web_search" else "pending"  # the server runs it, and no output follows
             calls.append((Read if name == "view_image" else Call)(at, name, reading.subject(given), state))
-            more += [reading.todos(at, given.get("plan"), "step")] if name == "update_plan" else []
-            more += reading.asked(at, given.get("questions")) if name == "request_user_input" else []
-        self.events += [*calls, *more]
+        self.events += calls
+        for call in calls[:1]:
+            call.given = len(str(payload.input or payload.arguments or payload.action or ""))
+        self.set_goal |= name == "create_goal" or "create_goal(" in text
+        if name == "exec":
+            given = {"script": text, "printed": []}
+            if plan := text.rpartition("update_plan(")[2] if "update_plan(" in text else "":
+                steps = zip(scripts.strings("step", plan), scripts.strings("status", plan), strict=False)
+                self.events.append(reading.todos(at, [{"step": s, "status": status} for s, status in steps], "step"))
+        elif name == "update_plan":
+            self.events.append(reading.todos(at, given.get("plan"), "step"))
+        elif name == "request_user_input":
+            self.events += reading.asked(at, given.get("questions"))
         self._waiting[payload.call_id or ""] = calls, given
 
     def output(self, at: str, payload: Payload, lines: reading.Lines) -> None:
         calls, given = self._waiting.pop(payload.call_id or "", ([], {}))
-        header, text = _split(payload.output)
-        if "commands" in given:
-            self._script_ended(at, given["commands"], text_of(payload.output))
         if not calls:
             return
+        header, text = _split(payload.output)
         code = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$", header)
         running = re.search(r"(?m)^Process running with session ID (\d+)$", header)
         state = _state(int(code[1]), text) if code else "done" if header else _state_without_code(calls[0], text)
         for call in calls:
             call.state = state
         call.result, call.size = lines.keep(text, _output_on), len(text)
+        call.images = sum(part.get("type") == "input_image" for part in reading.objects(payload.output))
         if isinstance(call, Run) and running:
             self._started(call, running[1])
         elif isinstance(call, Run):
             call.exit = int(code[1]) if code and int(code[1]) >= 0 else None
-        elif call.tool == "write_stdin" and (run := self._jobs.get(str(given.get("session_id")))):
-            run.result = (run.output + text)[-JOB_OUTPUT:]
-            if code:
-                self._ended(at, run, state, int(code[1]))
+        elif call.tool == "write_stdin":
+            self._polled(at, given, {"output": text, "exit_code": code and int(code[1]), "session_id": running})
+        elif call.tool == "exec" or "cell_id" in given:
+            self._script(at, call, given, payload.output)
         elif call.tool == "request_user_input":
-            questions, answers = reading.objects(given.get("questions")), _object(_object(text).get("answers"))
-            chosen = (_object(answers.get(str(question.get("id")))).get("answers") for question in questions)
+            questions, answers = reading.objects(given.get("questions")), parsed(parsed(text).get("answers"))
+            chosen = (parsed(answers.get(str(question.get("id")))).get("answers") for question in questions)
             for answer in reading.answered(at, reading.asked(at, questions), chosen):
                 answer.text = answer.text.replace("None of the above, user_note: ", "").replace("user_note: ", "")
                 self.events.append(answer)
-        elif call.tool == "spawn_agent" and (agent := str(_object(text).get("agent_id") or "")):
-            self._agents.add(agent)
-            self.events.append(JobStarted(at, agent, str(given.get("message"))[:200], "agent", f"close_agent {agent}"))
+        elif call.tool == "spawn_agent" and (agent := str(parsed(text).get("agent_id") or "")):
+            self.agent_started(JobStarted(at, agent, str(given.get("message"))[:200], "agent", f"close_agent {agent}"))
         elif call.tool in ("wait_agent", "wait", "close_agent"):
             closed = {str(given.get("target") or given.get("id")): "shutdown"} if call.tool == "close_agent" else {}
-            self.agents_ended(at, closed or _object(_object(text).get("status")))
+            self.agents_ended(at, closed or parsed(parsed(text).get("status")))
 
     def executed(self, at: str, item: Payload, lines: reading.Lines) -> None:
         if item.source == "unified_exec_interaction":  # a poll of a command that has its own item
@@ -89,43 +100,69 @@ class Tools:
         calls, _ = self._waiting.pop(item.call_id or item.id or "", ([], {}))
         run = self._jobs.get(item.process_id or "") or next((call for call in calls if isinstance(call, Run)), None)
         if run is None:
-            self.events.append(run := Run(at, "!" if item.source == "user_shell" else "shell", _command(item.command)))
+            self.itemised |= item.source != "user_shell"
+            tool = "!" if item.source == "user_shell" else "shell"
+            self.events.append(run := Run(at, tool, _command(item.command), folder=reading.path_of(item.cwd or "")))
         text, code = item.aggregated_output or "", -1 if item.exit_code is None else item.exit_code
         run.result, run.size = lines.keep(text, _output_on), len(text)
         self._ended(at, run, "denied" if item.status == "declined" else _state(code, text), code)
         self._jobs[item.process_id or ""] = None
 
     def changed(self, at: str, item: Payload) -> None:
-        if item.id not in self._waiting:  # a script's patch; any other is settled by its output
-            moves = (_object(change).get("move_path") for change in _object(item.changes).values())
-            paths, state = (
-                [*_object(item.changes), *map(str, filter(None, moves))],
-                STATES.get(str(item.status), "failed"),
-            )
-            self.events += [Edit(at, "apply_patch", path, state) for path in paths]
+        if (item.call_id or item.id) not in self._waiting:  # a script's patch; any other is settled by its output
+            changes, state = parsed(item.changes), STATES.get(str(item.status or "completed"), "failed")
+            moves = filter(None, (parsed(change).get("move_path") for change in changes.values()))
+            self.events += [Edit(at, "apply_patch", str(path), state) for path in (*changes, *moves)]
+
+    def agent_started(self, job: JobStarted) -> None:
+        self.events.append(job)
+        self.agents[job.id] = job
 
     def agents_ended(self, at: str, statuses: dict[str, Any]) -> None:
         for agent, status in statuses.items():
-            state = STATES.get(next(iter(status), "") if isinstance(status, dict) else str(status))
-            if state and agent in self._agents:
-                self._agents.remove(agent)
-                self.events.append(JobEnded(at, agent, state))
+            word, report = next(iter(status.items()), ("", "")) if isinstance(status, dict) else (str(status), "")
+            if word in STATES:
+                self.events.append(JobEnded(at, agent, STATES[word]))
+            if word == "completed" and text_of(report):
+                self.events.append(Report(at, self.agents[agent].what if agent in self.agents else agent, report))
 
-    def forget_unwatched(self, before: int) -> None:
-        """Older versions record a command's end only if it is polled. Most that were left alone ended soon."""
-        for event in self.events[:before]:
-            if isinstance(event, Run) and event.state == "pending" and not re.search(LASTING, event.target):
-                event.job = ""
+    def forget_unwatched(self, last_turn: str) -> None:
+        """Older versions record a command's end only if it is polled. Of those left alone, only a server lasts."""
+        for run in filter(None, self._jobs.values()):
+            if run.state == "done" or (run.at < last_turn and not re.search(SERVER, run.target)):
+                run.state, run.job = "done", ""
         gone = {job for job, run in self._jobs.items() if run and not run.job}
         self.events[:] = [event for event in self.events if not (isinstance(event, JobStarted) and event.id in gone)]
 
-    def _script_ended(self, at: str, commands: list[str], output: str) -> None:
-        """A command that outlives its script has no item yet: only its printed result names it."""
-        results = re.findall(r'"wall_time_seconds":[\d.e-]+,(?:"session_id":(\d+))?', output)
-        for place, job in enumerate(results):
-            if job and job not in self._jobs and commands:
-                self.events.append(run := Run(at, "shell", commands[min(place, len(commands) - 1)]))
-                self._started(run, job)
+    def _script(self, at: str, call: Call, given: dict[str, Any], output: Any) -> None:
+        """A script may outlast its call, and then ends in a later one that waits for its cell."""
+        given = self._waiting.pop(f"cell {given['cell_id']}", ([], {}))[1] if "cell_id" in given else given
+        head, *printed = [text_of([part]) for part in reading.objects(output)] or [text_of(output)]
+        script, printed = given.get("script", ""), [*given.get("printed", []), *printed]
+        if cell := re.match(r"Script running with cell ID (\S+)", head):
+            self._waiting[f"cell {cell[1]}"] = [], {"script": script, "printed": printed}
+        elif head.startswith("Script failed"):
+            call.state = "failed"
+        elif len(commands := scripts.commands(script)) == len(results := scripts.results(script, printed)):
+            call.size = 0  # the commands have it
+            for command, result in zip(commands, results, strict=True):
+                job = str(result.get("session_id") or "")
+                if "session_id" in command and not self.itemised:
+                    self._polled(at, command, result)
+                elif "cmd" in command and (not self.itemised or (job and job not in self._jobs)):
+                    self.events.append(run := Run(at, "shell", command["cmd"], "done", folder=self._folder(command)))
+                    run.result, run.size = (text := text_of(result.get("output")))[-JOB_OUTPUT:], len(text)
+                    if job:
+                        self._started(run, job)
+                    elif isinstance(code := result.get("exit_code"), int):
+                        self._ended(at, run, _state(code, text), code)
+
+    def _polled(self, at: str, given: dict[str, Any], result: dict[str, Any]) -> None:
+        if run := self._jobs.get(str(given.get("session_id"))):
+            run.result = (run.output + text_of(result.get("output")))[-JOB_OUTPUT:]
+            run.state = "pending" if result.get("session_id") else "done"  # no longer known to be running
+            if isinstance(code := result.get("exit_code"), int):
+                self._ended(at, run, _state(code, ""), code)
 
     def _started(self, run: Run, job: str) -> None:
         run.state, run.job, self._jobs[job] = "pending", job, run
@@ -136,6 +173,9 @@ class Tools:
         if run.job:
             self._jobs[run.job] = None
             self.events.append(JobEnded(at, run.job, state, run.exit))
+
+    def _folder(self, given: dict[str, Any]) -> str:
+        return reading.within(self.session.last_folder, str(given.get("workdir") or "")) or self.session.last_folder
 
 
 def _state(code: int, text: str) -> State:
@@ -155,8 +195,8 @@ def _state_without_code(call: Call, text: str) -> State:
 def _split(output: Any) -> tuple[str, str]:
     """The host's lines about a command, and what the command printed."""
     text = text_of(output.get("content") if isinstance(output, dict) else output)
-    if text.startswith('{"output":') and (metadata := (old := _object(text)).get("metadata")):
-        return f"Exit code: {_object(metadata).get('exit_code')}", str(old.get("output"))
+    if text.startswith('{"output":') and (metadata := (old := parsed(text)).get("metadata")):
+        return f"Exit code: {parsed(metadata).get('exit_code')}", str(old.get("output"))
     if text.startswith(("Exit code: ", "Chunk ID: ", "Command: ", "Wall time: ")):
         header, _, printed = text.partition("\nOutput:")
         return header, printed.removeprefix("\n")
@@ -172,17 +212,3 @@ def _command(words: Any) -> str:
     if not isinstance(words, list):
         return str(words or "")
     return str(words[-1]) if words[-2:-1] in (["-lc"], ["-c"], ["-Command"]) else shlex.join(map(str, words))
-
-
-def _object(value: Any) -> dict[str, Any]:
-    try:
-        value = json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return {}
-    return reading.mapping(value)
-
-
-def _strings(key: str, script: str) -> list[str]:
-    """The string literals that a script gives to this key."""
-    literals = re.findall(rf"""\b{key}["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*+)\1""", script, re.DOTALL)
-    return [str(_object(f'{{"":"{text}"}}').get("", text)) for _, text in literals]

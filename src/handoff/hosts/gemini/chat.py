@@ -6,33 +6,19 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from msgspec import Struct, field
-from msgspec.json import Decoder
 
-from handoff import MARKER, quickjson
+from handoff import MARKER
 from handoff.hosts import reading
 from handoff.hosts.gemini import ACKNOWLEDGEMENT, WINDOW
 from handoff.hosts.hook import FEEDBACK
+from handoff.hosts.lenient import decoder
 from handoff.hosts.transcripts import Found, document
-from handoff.session.events import (
-    Call,
-    Compacted,
-    Edit,
-    Event,
-    Interrupted,
-    JobStarted,
-    Plan,
-    Read,
-    Reply,
-    Run,
-    Said,
-    Session,
-    State,
-    Usage,
-)
+from handoff.session import events as ev
+from handoff.session.events import Call, Edit, Event, Read, Run, Said, Session, State
 
 MACHINE_STARTS = (
     FEEDBACK, "<session_context>", "<state_snapshot>", "<background_output>", "<scratchpad>", "System: ", "[System",
@@ -75,6 +61,7 @@ class Record(Struct, gc=False, rename="camel"):
     content: Any = None
     display_content: Any = None
     model: str = ""
+    thoughts: Any = None
     tokens: Tokens | None = None
     tool_calls: list[ToolCall] = field(default_factory=list)
     update: "Record | None" = field(default=None, name="$set")
@@ -82,12 +69,12 @@ class Record(Struct, gc=False, rename="camel"):
     rewind_to: str = field(default="", name="$rewindTo")
 
 
-decode = Decoder(Record).decode
+decode = decoder(Record)
 
 
 class Reader:
-    def __init__(self, source: str) -> None:
-        self.session = Session("gemini", source, folder=_folder(source))
+    def __init__(self, source: str, folder: str = "") -> None:
+        self.session = Session("gemini", source, folder=folder or _folder(source))
         self.lines = reading.Lines(self.session, source)
         self._messages: dict[str, list[Event]] = {}
         self._fresh: list[Record] = []  # the messages added since the last other operation
@@ -112,7 +99,14 @@ class Reader:
         session.events = [event for event in events if not (session.headless and isinstance(event, Said))]
         session.folder = session.last_folder = session.folder or _hashed_folder(session.events, header.project_hash)
         session.window = WINDOW if session.model.startswith("gemini-") else 0
+        subagents = () if start or session.headless else self._subagents()
+        session.events = reading.in_order(session.events, subagents, whole=stop is None)
         return session
+
+    def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
+        name = re.sub(r"[^\w-]", "_", self.session.id) or "_"
+        for path in sorted(Path(self.session.source).parent.glob(f"{name}/*.jsonl")):
+            yield path.stem, reading.of_subagent(Reader(str(path), self.session.folder).read, 0, None)
 
     def _take(self, record: Record) -> None:
         if record.id:
@@ -146,7 +140,7 @@ class Reader:
         for before, record in zip([Record(), *self._fresh], self._fresh, strict=False):
             self._messages[record.id] = []
             if _texts(record.content) == [ACKNOWLEDGEMENT]:
-                self._messages[record.id] = [Compacted(record.timestamp, summary="".join(_texts(before.content)))]
+                self._messages[record.id] = [ev.Compacted(record.timestamp, summary="".join(_texts(before.content)))]
             for event in copies[record.id]:
                 if isinstance(event, Said) and event.text in prompts:
                     self._originals[record.id] = prompts[event.text]
@@ -159,20 +153,21 @@ class Reader:
     def _events(self, message: Record) -> list[Event]:
         at, texts = message.timestamp, _texts(message.content)
         if message.type == "user":
-            return self._user(at, texts, "".join(_texts(message.display_content)))
+            return self._user(at, texts, "".join(_texts(message.display_content)), _images(message.content))
         text = "".join(texts)
         if message.type == "error" or (message.type == "info" and text == "Request cancelled."):
-            return [Interrupted(at, text if message.type == "error" else "")]
+            return [ev.Interrupted(at, text if message.type == "error" else "")]
         if message.type != "gemini":
             return []
         self.session.model = message.model or self.session.model
-        events: list[Event] = [Usage(at, message.tokens.input, message.tokens.output)] if message.tokens else []
-        events += [Reply(at, text)] if text.strip() and text not in FILLERS else []
+        tokens, thought = message.tokens, sum(len(str(t.get("description"))) for t in reading.objects(message.thoughts))
+        events: list[Event] = [ev.Usage(at, tokens.input, tokens.output, thought)] if tokens else []
+        events += [ev.Reply(at, text)] if text.strip() and text not in FILLERS else []
         for place, call in enumerate(message.tool_calls):
             events += self._call(call.timestamp or at, call, place)
         return events
 
-    def _user(self, at: str, texts: list[str], shown: str) -> list[Event]:
+    def _user(self, at: str, texts: list[str], shown: str, images: int) -> list[Event]:
         injected = re.compile(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</hook_context>", re.DOTALL)
         notes = [note.replace("&lt;", "<").replace("&gt;", ">") for text in texts for note in injected.findall(text)]
         text = injected.sub("", "".join(texts)).partition("\n--- Content from referenced files ---")[0].strip()
@@ -188,7 +183,7 @@ class Reader:
         elif hint := re.match(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>", text, re.DOTALL):
             events = [Said(at, hint[1], "queued")]
         elif text and not text.startswith(MACHINE_STARTS):
-            events = reading.said(at, shown or re.sub(r"^Use the skill ([\w:-]+)$", r"/\1", text))
+            events = reading.said(at, shown or re.sub(r"^Use the skill ([\w:-]+)$", r"/\1", text), ("",) * images)
         # The host joins the text of all hooks.
         return events + [event for note in notes for event in reading.received(at, note[max(0, note.find(MARKER)) :])]
 
@@ -199,51 +194,58 @@ class Reader:
             target = reading.within(self.session.folder, target)
         call = kind(at, tool.name, target or reading.subject(given), STATES.get(tool.status, "pending"), size=len(text))
         call.result = self.lines.keep(text, partial(_output_on, place))
+        call.given, call.images = len(str(given)), _images(tool.result)
         if call.state != "done" and re.search(r"User (denied|did not allow)|denied by policy", text[:200]):
             call.state = "denied"
         if isinstance(call, Run):
+            folder = str(given.get("dir_path") or given.get("directory") or "")
+            call.folder = reading.within(self.session.folder, folder) or self.session.folder
             return [call, *_ran(call, text)]
-        if tool.name == "write_todos" and call.state == "done":
-            return [call, reading.todos(at, given.get("todos"), "description")]
-        if tool.name == "ask_user":
-            questions = reading.asked(at, given.get("questions"))
-            answers = _answers(text)
-            return [
-                call,
-                *questions,
-                *reading.answered(at, questions, map(answers.get, map(str, range(len(questions))))),
-            ]
-        if tool.name == "exit_plan_mode":
-            path = re.search(r"plan is stored at: (.+)", text)
-            plan = Plan(
-                at, "", path=path[1] if path else str(given.get("plan_path") or given.get("plan_filename") or "")
-            )
-            plan.state = (
-                "approved" if "The approved " in text else "rejected" if "Plan rejected" in text else "proposed"
-            )
-            words = text.partition("User feedback: ")[2].partition("\n\nThe plan is stored")[0]
-            return [call, plan, *([Said(at, words, "denial", "the plan")] if words else [])]
-        return [call]
+        return [call, *_outcome(call, given, text)]
 
 
-def _answers(text: str) -> dict[str, Any]:
-    try:
-        return reading.mapping(quickjson.loads(text).get("answers"))
-    except ValueError:
-        return {}
+def _outcome(call: Call, given: dict[str, Any], text: str) -> Iterator[Event]:
+    at = call.at
+    if call.tool == "ask_user":
+        yield from (questions := reading.asked(at, given.get("questions")))
+        answers = reading.mapping(reading.parsed(text).get("answers"))
+        yield from reading.answered(at, questions, (answers.get(str(place)) for place in range(len(questions))))
+    elif call.tool == "exit_plan_mode":
+        path = re.search(r"plan is stored at: (.+)", text)
+        plan = ev.Plan(
+            at, "", path=path[1] if path else str(given.get("plan_path") or given.get("plan_filename") or "")
+        )
+        plan.state = "approved" if "The approved " in text else "rejected" if "Plan rejected" in text else "proposed"
+        yield plan
+        if words := text.partition("User feedback: ")[2].partition("\n\nThe plan is stored")[0]:
+            yield Said(at, words, "denial", "the plan")
+    elif call.tool == "write_todos" and call.state == "done":
+        yield reading.todos(at, given.get("todos"), "description")
+    elif call.tool == "activate_skill" and call.state == "done":
+        yield ev.Skill(at, call.target)
+    elif call.tool == "list_background_processes":
+        for job, code in re.findall(r"(?m)^- \[PID (\d+)\] EXITED: .*?(?:\(Exit Code: (\d+)\))?$", text):
+            yield ev.JobEnded(
+                at, job, "cut" if not code else "done" if code == "0" else "failed", reading.exit_code(code)
+            )
+    elif type(call) is Call and (agent := re.match(r"Subagent '(.+)' finished", text)):
+        report = text.partition("\nResult:\n")[2]
+        yield ev.Report(at, agent[1], str(reading.parsed(report).get("response") or report))
 
 
 def _ran(run: Run, text: str) -> list[Event]:
     """The status is "success" whatever the command did: its end is told in the last lines of the result."""
     if job := re.match(r"Command (?:moved to|is running in) background\W+PID: (\d+)", text):
         run.state, run.job = "pending", job[1]
-        return [JobStarted(run.at, run.job, run.target, "shell", f"kill {run.job}")]
+        return [ev.JobStarted(run.at, run.job, run.target, "shell", f"kill {run.job}")]
     ending = re.search(
         r"(?:\nExit Code: (\S+))?(?:\nSignal: (\S+))?(?:\n(?:Background|Process Group) P.*)*\Z", text[-400:]
     )
     code, signal = ending.groups("") if ending else ("", "")
     if re.match(r"Command was (automatically )?cancelled", text) or signal not in ("", "(none)", "0"):
         run.state = "cut"
+    elif run.state == "failed" and text.startswith("Path not in workspace"):
+        run.state = "denied"  # it never started
     elif run.state == "done" or code.isdecimal():
         run.exit = reading.exit_code(code) or 0
         run.state = "failed" if run.exit else "done"
@@ -254,6 +256,13 @@ def _texts(content: Any) -> list[str]:
     parts = reading.objects(content if isinstance(content, list) else [content])
     texts = [part["text"] for part in parts if isinstance(part.get("text"), str) and not part.get("thought")]
     return [content] if isinstance(content, str) else texts
+
+
+def _images(parts: Any) -> int:
+    """Among the parts of a message, or of a tool's response."""
+    own = (reading.mapping(part.get("inlineData")).get("mimeType") for part in reading.objects(parts))
+    nested = (reading.mapping(part.get("functionResponse")).get("parts") for part in reading.objects(parts))
+    return sum(str(kind).startswith("image/") for kind in own) + sum(map(_images, nested))
 
 
 def _output(tool: ToolCall) -> str:
