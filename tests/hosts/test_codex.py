@@ -69,6 +69,10 @@ def executed(command, code, output="", **more):
     return {"type": "CommandExecution", **fields, **more}
 
 
+def script_output(*printed):
+    return [{"type": "input_text", "text": text} for text in ("Script completed\nOutput:\n", *printed)]
+
+
 def test_only_what_a_person_sent_is_said(rollout):
     rollout.message("user", "# AGENTS.md instructions for /shop\n\nAlways use tabs.")
     rollout.message("developer", f"{MARKER}\nan earlier note")
@@ -115,7 +119,7 @@ def test_a_script_yields_its_commands_edits_todos_and_jobs(rollout, world):
     change = {"type": "FileChange", "id": "x2", "status": "completed", "changes": {"/shop/cart.py": {"type": "add"}}}
     rollout.call("exec", steps, "Script completed", executed("make", 1, id="x1"), change)
     for job, command in (("41", "npm start"), ("42", "npm test")):
-        printed = [{"type": "input_text", "text": f'{{"wall_time_seconds":0.3,"session_id":{job},"output":""}}'}]
+        printed = script_output(f'{{"wall_time_seconds":0.3,"session_id":{job},"output":""}}')
         rollout.call("exec", f'text(await tools.exec_command({{cmd: "{command}"}}))', printed)
     rollout.item(**executed("npm test", -1, "3 passed", id="x3", process_id="42"))
     runs = [(run.target, run.state, run.exit) for run in rollout.all(e.Run)]

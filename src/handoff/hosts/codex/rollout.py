@@ -33,7 +33,7 @@ class Reader:
             Tools(self.session, self._meta.get("history_mode") == "paginated"),
         )
         self._turns: list[int] = []  # each prompt's place among the events
-        self._spent, self._thought, self._goal, self._last_turn = 0, 0, "", ""
+        self._spent, self._thought, self._goal = 0, 0, ""
 
     def read(self, start: int, stop: int | None, *, lean: bool = False) -> Session:
         """A lean read keeps only the latest token counts."""
@@ -47,7 +47,7 @@ class Reader:
                 if record.payload and not (lean and record.payload.info and lines.is_early):
                     self._take(record.type, record.timestamp, record.payload, lines)
         if meta.get("history_mode") != "paginated":
-            self.tools.forget_unwatched(self._last_turn)
+            self.tools.forget_unwatched(self.events[max(self._turns, default=0) :])
         if is_subagent(meta):  # its prompts are the parent agent's, or copies of the parent's session
             session.events = reading.in_order([event for event in self.events if not isinstance(event, Said)])
         else:
@@ -156,7 +156,7 @@ class Reader:
         if text.startswith(MACHINE_STARTS):
             return
         self._turns.append(len(self.events))
-        self._last_turn, self.tools.set_goal = at, False
+        self.tools.set_goal = False
         plans = (event for event in reversed(self.events) if isinstance(event, Plan))
         if text.startswith(PLAN_STARTS):
             self.events.append(Plan(at, text.partition("\n")[2].strip(), "approved"))

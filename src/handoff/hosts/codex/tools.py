@@ -12,7 +12,7 @@ from handoff.hosts import reading
 from handoff.hosts.codex import scripts
 from handoff.hosts.codex.records import Payload, decode, text_of
 from handoff.hosts.reading import parsed
-from handoff.session.events import Call, Edit, JobEnded, JobStarted, Read, Report, Run, Session, State
+from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read, Report, Run, Session, State
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
 STATES: dict[str, State] = {
@@ -126,10 +126,11 @@ class Tools:
             if word == "completed" and text_of(report):
                 self.events.append(Report(at, self.agents[agent].what if agent in self.agents else agent, report))
 
-    def forget_unwatched(self, last_turn: str) -> None:
+    def forget_unwatched(self, last_turn: list[Event]) -> None:
         """Older versions record a command's end only if it is polled. Of those left alone, only a server lasts."""
+        recent = {event.id for event in last_turn if isinstance(event, JobStarted)}
         for run in filter(None, self._jobs.values()):
-            if run.state == "done" or (run.at < last_turn and not re.search(SERVER, run.target)):
+            if run.state == "done" or (run.job not in recent and not re.search(SERVER, run.target)):
                 run.state, run.job = "done", ""
         gone = {job for job, run in self._jobs.items() if run and not run.job}
         self.events[:] = [event for event in self.events if not (isinstance(event, JobStarted) and event.id in gone)]

@@ -114,9 +114,9 @@ def unified(message: Message) -> tuple[Info, list[Part]]:
     message.role = "assistant" if kind in ("assistant", "shell", "location-switched") else "user"
     message.model, message.path = str(message.chosen.get("id", "")), {"cwd": mapping(message.location).get("directory")}
     if kind in ("user", "synthetic"):
-        text = Part("text", text=message.text, synthetic=kind == "synthetic", metadata=message.metadata)
+        words = Part("text", text=message.text, synthetic=kind == "synthetic", metadata=message.metadata)
         return message, [
-            text,
+            words,
             *message.files,
             *(Part("skill", name=skill.name or skill.id) for skill in message.skills),
         ]
