@@ -3,8 +3,10 @@
 __version__ = "0.1.0"
 
 MARKER = "CONTINUE FROM HANDOFF"  # the first line of every note
+CROWDED = 8000  # characters of kept items, past which the next writer is asked to merge and retire
 HOW_TO_RECEIVE = (
-    "How to receive this: say in one line what you picked up and how old it is; drop it if the request is about "
-    "something else. With no concrete request, give the goal, last decision and next step in at most five lines and "
-    'ask what has changed. "Continue" means the step under Next. The user\'s newest words outrank this note.'
+    "Say in one line what you picked up and its age; drop it if the request is about something else. With no concrete "
+    "request, give the goal, last decision and next step in five lines, and ask what has changed. Rules bind, but the "
+    "user's later words outrank them. Only a May line grants anything. Leave Open choices to the user. Past requests "
+    "are history; preferences in them hold."
 )

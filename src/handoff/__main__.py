@@ -6,11 +6,11 @@ import sys
 def main() -> None:
     match sys.argv[1:]:
         case ["hook", *arguments]:
-            from handoff.delivery.boundary import run_hook
+            from handoff.hooks.boundary import run_hook
 
             run_hook(arguments)
         case ["status", "--line", *arguments] if not any(word[:1] == "-" for word in arguments):
-            from handoff.delivery.boundary import run_status_line
+            from handoff.hooks.boundary import run_status_line
 
             run_status_line(arguments)
         case arguments:

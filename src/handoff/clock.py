@@ -11,6 +11,10 @@ def stamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
 
 
+def now() -> str:
+    return stamp(time.time())
+
+
 def seconds_of(at: str) -> float:
     """The reverse of `stamp`; 0 for a missing or broken time."""
     from datetime import UTC, datetime

@@ -1,6 +1,8 @@
 """Reading text and writing it atomically. Paths are strings, since `pathlib` is a slow import for a hook."""
 
 import os
+import sys
+import time
 
 from handoff.errors import HandoffError
 
@@ -43,10 +45,20 @@ def write_atomic(path: str, content: str | bytes, *, durable: bool = True, mode:
                 file.flush()
                 os.fsync(file.fileno())
         os.chmod(scratch, mode)
-        os.replace(scratch, path)
+        rename(scratch, path)
     except BaseException:
         remove(scratch)
         raise
+
+
+def rename(old: str, new: str) -> None:
+    """Windows refuses while another process reads either file, which takes a moment at most."""
+    for _ in range(20 if sys.platform == "win32" else 0):
+        try:
+            return os.replace(old, new)
+        except PermissionError:
+            time.sleep(0.025)
+    return os.replace(old, new)
 
 
 def remove(path: str) -> None:
@@ -71,3 +83,15 @@ def rewrite(path: str, text: str, mode: int = 0o600) -> None:
             old = file.read()
     text = "\ufeff" * old.startswith(b"\xef\xbb\xbf") + (text.replace("\n", "\r\n") if b"\r\n" in old else text)
     write_atomic(path, text, mode=mode)
+
+
+def name_for(text: str) -> str:
+    """A file name for any text, such as a session id: its remainder by a prime. `hashlib` is too slow for a hook."""
+    return f"{int.from_bytes(b'.' + text.encode(errors='replace')) % 0xD1B54A32D192ED03F0EAB:021x}"
+
+
+def digest(text: str) -> str:
+    """A name for any text that other machines and releases agree on."""
+    from hashlib import blake2b
+
+    return blake2b(os.fsencode(os.path.normcase(text)), digest_size=10).hexdigest()

@@ -1,7 +1,6 @@
 """Project identity: which folder a piece of work belongs to."""
 
 import os
-from _blake2 import blake2b  # hashlib would load OpenSSL in every hook
 
 
 def root_of(folder: str) -> str:
@@ -41,6 +40,12 @@ def _follow(base: str, pointer: str) -> str:
         return os.path.realpath(os.path.join(base, os.fsdecode(file.read().strip()).removeprefix("gitdir: ")))
 
 
-def digest(text: str) -> str:
-    """A file name for any text, such as a project root or a session id."""
-    return blake2b(os.fsencode(os.path.normcase(text)), digest_size=10).hexdigest()
+def birthmark(root: str) -> str:
+    """What tells this work tree from any other, here or after a move: the time of a file that git writes only once."""
+    folder = git_folder(root)
+    for name in ("commondir", "description") if folder else ():
+        try:
+            return str(os.stat(os.path.join(folder, name)).st_mtime_ns)
+        except OSError:
+            continue
+    return ""

@@ -11,6 +11,8 @@ class Settings:
     """The defaults. `settings.toml` in the store overrides them by name."""
 
     mode = "auto"  # or "paste"
+    hands_off = False  # save and clear by itself when the context is large
+    compaction_drafts = True  # ask the summary of each compaction for a draft
     require_cold_read = False
     nudges = True
     nudge_context_percent = 80  # of the point where the host compacts

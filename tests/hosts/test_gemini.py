@@ -4,7 +4,7 @@ import json
 import pytest
 
 from handoff import MARKER
-from handoff.delivery.hooks import respond
+from handoff.hooks.hooks import respond
 from handoff.hosts import HOSTS, gemini, reading
 from handoff.hosts.transcripts import read_session
 from handoff.session import events as e

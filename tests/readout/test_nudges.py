@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from handoff.delivery import nudge
+from handoff.hooks import nudge
 from handoff.readout.watch import Watch
 from handoff.session.events import Reply, Said
 from handoff.settings import Settings

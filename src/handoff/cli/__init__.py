@@ -35,10 +35,10 @@ def run(arguments: list[str]) -> None:
 
 def _plain_brief(name: str | None = None) -> None:
     """`brief` without options passes by click, whose import would take as long as the work."""
-    from handoff.saving import compose
+    from handoff.save import brief
     from handoff.store import lookup
 
     gc.disable()
     session = lookup.find_session(name, lookup.here(), lean=True)
-    print(compose.brief(session, compose.root_for(session)), end="", flush=True)
+    print(brief(session), end="", flush=True)
     os._exit(0)

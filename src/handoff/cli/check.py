@@ -5,8 +5,6 @@ import click
 import msgspec
 
 from handoff import settings
-from handoff.checks import cited, coldread, drift, report
-from handoff.checks.rules import RULES
 from handoff.cli.terminal import agreed, json_option, note_argument, print_json, read_input
 from handoff.hosts.transcripts import file_of, read_session
 from handoff.note import markdown
@@ -16,6 +14,8 @@ from handoff.saving import compose
 from handoff.session.events import Session
 from handoff.store import lookup, notes
 from handoff.store.notes import Stored
+from handoff.verify import cited, coldread, drift, report
+from handoff.verify.rules import RULES
 
 
 @click.command()

@@ -5,7 +5,7 @@ import tomlkit
 
 from handoff import files, settings
 from handoff.cli.terminal import json_option, print_json
-from handoff.store import lookup, notes
+from handoff.store import lookup, projects
 
 SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
@@ -18,13 +18,14 @@ SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "
 @json_option
 def command(key: str | None, value: str | None, as_json: bool) -> None:
     """Show the settings, or set one. `config enabled false` turns every hook off for this project alone."""
-    off = notes.off_switch(lookup.here())
+    off = projects.off_switch(lookup.here())
     if key == "enabled" and value is not None:
         if value.lower() not in SWITCH:
             raise click.BadParameter("use true or false.", param_hint="VALUE")
         if SWITCH[value.lower()]:
             files.remove(off)
         else:
+            projects.register(lookup.here())
             files.write_atomic(off, "")
     elif key and value is not None:
         path = settings.path("settings.toml")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from handoff import clock, settings
-from handoff.delivery.hooks import respond
 from handoff.files import write_atomic
+from handoff.hooks.moments import respond
 from handoff.hosts.hook import Answer, Hook
 from handoff.hosts.transcripts import read_session
 

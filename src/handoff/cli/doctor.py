@@ -13,8 +13,9 @@ from handoff.cli.install import found_hosts
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS, INSTRUCTION_FILES, setup
+from handoff.note.model import Note
 from handoff.note.text import clip, counted
-from handoff.store import lookup, notes
+from handoff.store import contents, lookup, notes, projects
 
 Result = tuple[str, str, str]  # "ok", "warning" or "error"; what was found; the cure
 LONG_INSTRUCTIONS = 200
@@ -99,7 +100,7 @@ def _probe(line: str, place: setup.Setup) -> str:
         with settings.Elsewhere(os.path.join(root, "store")):
             stored, env["HANDOFF_HOME"] = notes.new(root), settings.home()
             stored.kind = "saved"
-            notes.write(stored, "")
+            contents.write(stored, Note())
         payload = json.dumps(place.probe | {"session_id": "doctor", "cwd": root})
         try:
             done = subprocess.run(
@@ -113,7 +114,7 @@ def _probe(line: str, place: setup.Setup) -> str:
 def _project(root: str) -> Iterator[Result]:
     if settings.hooks_disabled():
         yield "warning", "HANDOFF_DISABLE is set, so every hook is off.", "Unset it."
-    if os.path.exists(notes.off_switch(root)):
+    if os.path.exists(projects.off_switch(root)):
         yield "warning", "The hooks are off for this project.", "Run `handoff config enabled true`."
     for name in INSTRUCTION_FILES:
         if os.path.isfile(path := os.path.join(root, name)):

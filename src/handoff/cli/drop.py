@@ -1,38 +1,42 @@
 import click
 
 from handoff import files
-from handoff.delivery import arrival, nudge
+from handoff.cli.terminal import agreed
 from handoff.errors import HandoffError
-from handoff.store import index, lookup, notes, sessions
+from handoff.hooks import arrival
+from handoff.store import index, lines, lookup, notes, sessions
 
 
 @click.command()
 @click.argument("name", metavar="NOTE|SESSION")
-def command(name: str) -> None:
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first. A whole id needs no question either.")
+def command(name: str, yes: bool) -> None:
     """Delete a note, or all notes of a session, and keep that session out of `recall`. Transcripts are not touched."""
     if not name.strip():
         raise click.BadParameter("it is empty.", param_hint="NOTE|SESSION")
     root = lookup.here()
-    try:
-        target = lookup.find_note(name, root)
+    found = lines.matching(name, root)
+    if found and not (len(name) >= 4 and found[0].session.startswith(name)):
+        target = lines.find(name, root)
         root, session = target.root, target.session
-    except HandoffError as error:
-        try:
-            target, session = None, lookup.find_session(name, root).id
-        except HandoffError:
-            raise error from None
+    else:
+        target, session = None, found[0].session if found else lookup.find_session(name, root).id
     others = list(notes.loaded(notes.on(root)))
     own = [stored for stored in others if session and stored.session == session]
     doomed = [target, *(s for s in own if s.shelf == "replaced" and s.id != target.id)] if target else own
+    what = arrival.label(target) if target else f"session {session} and its {len(own)} notes"
+    if not (yes or name == (target.id if target else session) or agreed(f"Delete {what} for good?")):
+        raise HandoffError("Nothing was deleted. Give the whole id, or --yes.")
     for stored in doomed:
         files.remove(stored.path)
         index.drop(root, note_id=stored.id)
+        if stored.shelf in notes.LATEST and (parent := lines.with_id(root, stored.parent)):
+            parent.move("lapsed")  # it is the last of its line again
     if session:
         sessions.forget(session)
         index.drop(root, session_id=session)
-        nudge.forget(session)
-        if len(doomed) == len(own) and (record := sessions.find(session)) and (record.ended or record.headless):
-            sessions.remove(record)
-    click.echo(f"Deleted {arrival.label(target)}." if target else f"Forgot session {session} and its {len(own)} notes.")
+        if len(doomed) == len(own) and (state := sessions.find(session)) and (state.ended or state.headless):
+            sessions.remove(state)
+    click.echo(f"{'Deleted' if target else 'Forgot'} {what}.")
     if heirs := [stored.id for stored in others if stored.parent in {gone.id for gone in doomed}]:
         click.echo(f"Later notes still carry words from it, starting with {', '.join(heirs)}.")

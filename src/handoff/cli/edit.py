@@ -1,19 +1,28 @@
 import click
 
+from handoff import save
 from handoff.cli.terminal import note_argument
-from handoff.delivery import arrival
-from handoff.saving import save
-from handoff.store import lookup
+from handoff.errors import HandoffError
+from handoff.hooks import arrival
+from handoff.note import fit
+from handoff.note.edited import edited
+from handoff.store import contents, lines, lookup, notes
+from handoff.store.lock import locked
 
 
 @click.command()
 @note_argument
 def command(note: str | None) -> None:
     """Open a note in $EDITOR. The result waits as a new note, and the old one is kept."""
-    stored = lookup.find_note(note, lookup.here())
-    before = stored.text()
+    stored = lines.find(note, lookup.here())
+    old = contents.read(stored)
+    before = fit.whole(old, stored.id)
     after = click.edit(before, extension=".md", require_save=False)
     if after is None or after == before:
         click.echo("Unchanged.")
-    else:
-        click.echo(f"Saved {arrival.label(save.revise(stored, after, by_hand=True))}.")
+        return
+    with locked(stored.root):
+        current = notes.at(stored.root, stored.file)  # it may have been delivered meanwhile
+        if current is None:
+            raise HandoffError(f"{arrival.label(stored)} was dropped meanwhile.")
+        click.echo(f"Saved {arrival.label(save.revise(current, edited(old, after), by_hand=True))}.")

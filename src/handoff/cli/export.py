@@ -2,10 +2,10 @@ import click
 
 from handoff import files
 from handoff.cli.terminal import json_option, note_argument, print_json
-from handoff.saving.exporting import export
+from handoff.sharing.exporting import export
 
 profile_option = click.option("--with-profile", is_flag=True, help="Include your profile.")
-said_option = click.option("--with-said", is_flag=True, help="Include `Said earlier`, your other words.")
+said_option = click.option("--with-said", is_flag=True, help="Include the conversation: `Turns` and `Said earlier`.")
 
 
 @click.command()

@@ -8,17 +8,25 @@ import click
 
 from handoff import __version__
 
-COMMANDS = (
-    "demo", "install", "uninstall", "doctor", "profile", "config", "completion",
-    "brief", "save", "list", "show", "edit", "drop", "restore", "resume", "rules",
-    "check", "status", "readout", "lessons", "recall",
-    "export", "import", "push", "pull",
-)  # fmt: skip
+GROUPS = {
+    "Every day": ("list", "show", "resume", "recall", "rules", "status"),
+    "Setting up": ("install", "doctor", "demo", "profile", "config", "completion", "uninstall"),
+    "Notes by hand": ("brief", "save", "edit", "check", "restore", "drop"),
+    "Sharing": ("export", "import", "push", "pull"),
+    "Figures": ("readout", "lessons"),
+}
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:10}", each.get_short_help_str(200)) for each in commands])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -40,8 +48,8 @@ class Commands(click.Group):
 def handoff() -> None:
     """Carry a coding agent's work into a fresh session.
 
-    Run `handoff install` once. Then say "handoff" to your agent, type /clear, and carry on.
+    Run `handoff install` once. Then say "handoff and continue" to your agent, or "handoff" and type /clear.
 
-    SESSION is a transcript's path, an id or its prefix, or a name; the default is this project's latest.
-    NOTE is a path, an id or a name. Exit 0 is success, 1 findings, 2 bad usage or unreadable input.
+    SESSION and NOTE are a path, an id, or a name of the work: its ticket, title or branch. The default is this
+    project's latest. Exit 0 is success, 1 findings, 2 bad usage or unreadable input.
     """

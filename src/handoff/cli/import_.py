@@ -3,8 +3,8 @@ import time
 import click
 
 from handoff.cli.terminal import json_option, print_json, read_input, summary
-from handoff.delivery import arrival, routing
-from handoff.saving.importing import take
+from handoff.hooks import arrival, routing
+from handoff.sharing.importing import take
 from handoff.store import lookup
 from handoff.store.notes import Stored
 

@@ -4,10 +4,11 @@ from handoff.cli.import_ import report
 from handoff.cli.push import remote_option
 from handoff.cli.terminal import json_option, print_json, summary
 from handoff.errors import HandoffError
-from handoff.note import foreign
-from handoff.saving.exporting import own_name
-from handoff.saving.importing import take
-from handoff.store import lookup, notes, remote
+from handoff.note import foreign, views
+from handoff.sharing import remote
+from handoff.sharing.exporting import own_name
+from handoff.sharing.importing import take
+from handoff.store import lookup, notes
 
 
 @click.command()
@@ -25,7 +26,7 @@ def command(remote_name: str | None, mine: bool, as_json: bool) -> None:
     for ref, commit in wanted.items():
         try:
             text = remote.text_at(root, commit)
-            origin = foreign.origin_of(foreign.read(text)[0]) or foreign.Origin()
+            origin = foreign.origin_of(views.document_in(text)) or foreign.Origin()
             stored, new = take(text, root, origin.name == me != foreign.UNKNOWN)
         except HandoffError as error:
             skipped[ref] = str(error)

@@ -1,10 +1,11 @@
 import click
 
-from handoff import project
+from handoff import files
 from handoff.cli.export import profile_option, said_option
 from handoff.cli.terminal import agreed, json_option, note_argument, print_json
-from handoff.saving.exporting import export
-from handoff.store import lookup, remote
+from handoff.sharing import remote
+from handoff.sharing.exporting import export
+from handoff.store import lookup
 
 remote_option = click.option("--remote", "remote_name", metavar="NAME", help="[default: the branch's own, or origin]")
 
@@ -22,7 +23,7 @@ def command(
     """Send a note's exported form to the project's git remote, on a ref of its own. No branch or file changes."""
     root = lookup.here()
     name, made = remote.choose(root, remote_name), export(note, with_profile, with_said)
-    ref = remote.REFS + project.digest(ascii(made.identity))
+    ref = remote.REFS + files.digest(ascii(made.identity))
     leaving = f"The text above goes to {name} ({remote.address(root, name)}), in a commit under your git identity."
     click.echo("\n".join([made.text, *made.warnings, f"{leaving} Whoever can read that can read it."]), err=as_json)
     if not (yes or agreed("Send it?")):

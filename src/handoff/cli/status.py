@@ -3,7 +3,7 @@ import msgspec
 
 from handoff import clock, files, settings
 from handoff.cli.terminal import json_option, print_json
-from handoff.delivery import statusline
+from handoff.hooks import statusline
 from handoff.note import markdown
 from handoff.note.text import clip
 from handoff.readout import page, tokens

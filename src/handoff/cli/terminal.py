@@ -12,11 +12,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def _note_ids(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-    return [
-        stored.id
-        for stored in notes.on(lookup.here(), "waiting", "lapsed", "delivered")[:50]
-        if stored.id.startswith(start)
-    ]
+    return [stored.id for stored in notes.on(lookup.here(), *notes.LATEST)[:50] if stored.id.startswith(start)]
 
 
 note_argument = click.argument("note", required=False, shell_complete=_note_ids)
@@ -59,5 +55,6 @@ def summary(stored: notes.Stored) -> dict[str, object]:
     from handoff import clock
 
     shown = ("id", "title", "name", "kind", "host", "session", "branch", "commit", "parent", "origin", "path")
-    where = {"status": stored.shelf, "created": clock.stamp(stored.created), "project": stored.root}
+    status = {"standing": "waiting", "continued": "delivered"}.get(stored.shelf, stored.shelf)
+    where = {"status": status, "created": clock.stamp(stored.created), "project": stored.root, "next": stored.step}
     return {key: getattr(stored, key) for key in shown} | where

@@ -1,161 +1,101 @@
-"""Fitting a note into what a hook can deliver. What is left out is counted."""
+"""Choosing what a view shows within its budget. What is left out is counted, and the stored note stays whole."""
 
-from functools import cache
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from handoff.note import carry
-from handoff.note.markdown import line_of, render
-from handoff.note.model import Item, Note
-from handoff.note.news import cut
-from handoff.note.text import clip, counted, fold, safe, terms, units
+from handoff.note import render, said, turns
+from handoff.note.arriving import SHORT, joined
+from handoff.note.model import KEPT, SECTIONS, Item, Note, Talk, is_quoted
+from handoff.note.text import clip, counted, units
 
-BUDGET = 9500  # Claude Code cuts a hook's text to 2,000 characters once it passes 10,000
-WRITTEN_WORDS = 2000  # the room for `Said earlier` when a writer has covered the rest
-LEAST_WORDS = 1500  # the user's other words do not shrink below this while the agent's lines can go
-SLIGHT = 0.12  # sentences of less worth go before any detail of the evidence does
 LEAST_BUDGET = 1000
-# Lines go in this order, and within a section the oldest first.
-EXPENDABLE = (
-    "Recheck",
-    "Files and links",
-    "Approach",
-    "Working with",
-    "Project",
-    "Decided",
-    "Rejected",
-    "State",
-    "Open",
-)
+SAID, LEAST_SAID = 2000, 600  # the room for `Said earlier`, and what it keeps beside a large ledger
+NO_LIMIT = 10**9
+SAFE = ("Rules", "Their rules", "Approval")
 
 
-def fit(note: Note, budget: int | None, command: str, *, written: bool = False) -> str:
-    """The note in at most `budget` UTF-16 units. `command` shows the whole."""
-    fitter = _Fitter(note, command)
-    if written:
-        fitter.drop_covered()
-        fitter.drop_words(WRITTEN_WORDS)
-    if budget is not None and fitter.excess(budget) > 0:
-        fitter.shorten_long_items(max(300, budget // 6))
-        fitter.drop_words(fitter.words_size() - fitter.excess(budget), below=SLIGHT)
-        if fitter.excess(budget) > 0:
-            fitter.tighten()
-        while (excess := fitter.excess(budget)) > 0:
-            # A dropped sentence frees a little more than its length, so go in steps rather than drop too much.
-            if not fitter.drop_words(max(LEAST_WORDS, fitter.words_size() - 1 - excess * 9 // 10)):
-                break
-        last = "Their rules", "Rules", "Next"
-        others = [section for section in note.sections if section not in (*EXPENDABLE, *last, "Said earlier")]
-        fitter.drop_items([*EXPENDABLE[:3], *others, *EXPENDABLE[3:]], budget, keep_observed=True)
-        while (excess := fitter.excess(budget)) > 0 and fitter.drop_words(fitter.words_size() - excess):
-            pass
-        fitter.drop_items([*EXPENDABLE, *others, *last], budget, keep_observed=False)
-    text = safe(fitter.text())
-    return text if budget is None else cut(text, budget)
+def whole(note: Note, name: str = "") -> str:
+    return joined(fit(note, render.opening(note, name), NO_LIMIT, "", all_words=True))
 
 
-class _Fitter:
-    def __init__(self, note: Note, command: str) -> None:
-        self.note = replace(note, sections={section: list(items) for section, items in note.sections.items()})
-        self.command = command
-        self.sentences = self.lines = self.rules = 0
+def without_turns(note: Note, step: str) -> Note:
+    """For a reader that gets the recent work in another way, as a summary or a plan, and whose next `step` is known."""
+    sections = {name: items for name, items in note.sections.items() if name in (*KEPT, "Working with", "Project")}
+    return replace(note, sections=sections | {"Next": [Item(step)]}, earlier=Talk(note.said), recent=Talk(), goal="")
 
-    def text(self) -> str:
-        counts = (self.rules, "rule"), (self.lines, "line"), (self.sentences, "older sentence")
-        omitted = ", ".join(counted(number, noun) for number, noun in counts if number)
-        notice = [f"Left out or cut for space: {omitted}. `{self.command}` shows all."] if omitted else []
-        return render(replace(self.note, opening=[*self.note.opening, *notice]))
 
-    def excess(self, budget: int) -> int:
-        return units(self.text()) - budget
+def fit(note: Note, opening: list[str], budget: int, command: str, *, all_words: bool = False) -> dict[str, str]:
+    """The view's blocks, in at most `budget` UTF-16 units. `command` shows the whole note.
 
-    def words_size(self) -> int:
-        said = self.note.get("Said earlier")
-        return sum(_size("Said earlier", item) for item in said) + 15 * len({item.date for item in said})
+    With `all_words`, Said earlier is no mere safety net, and takes whatever room is left.
+    """
+    head, all_turns, messages = [*opening], note.turns, note.said
+    older = [message for message in messages if not all_turns or message.at < all_turns[0].at]
+    written = "\n".join(f"{item.text}\n{item.quote}" for _, item in note.items())
+    quoted = {s.text for message in older for s in message.sentences if is_quoted(s.text, written)}
+    ended = note.withdrawn.keys() - {s.text for message in messages for s in message.sentences}
+    room = budget - len(command) - 140  # for the count of what is left out, and two headings
+    wanted = budget // 4 if all_turns or all_words else min(LEAST_SAID, budget // 12) if older else 0
+    lines, lost = _ledger_within(note, head, room - wanted)
+    room -= _size(head, lines)
+    said_room = room
+    if not all_words:  # the safety net must not push a written note past its aim, nor starve the turns
+        said_room = min(SAID, room // 5 if all_turns else max(LEAST_SAID, room - max(0, budget - SHORT + 400)))
+    lines["Said earlier"], unsaid = said.lines(older, min(said_room, room), quoted)
+    room -= units("\n".join(lines["Said earlier"]))
+    shown, shortened = turns.lines(all_turns, room, ended) if all_turns else ([], 0)
+    lines["Turns"] = lines.get("Turns", []) + shown
+    counts = ((lost, "item"), (unsaid, "sentence"), (shortened, "turn"))
+    if missing := ", ".join(counted(*count) for count in counts if count[0]):
+        head.append(f"Left out or shortened: {missing}; see `{command}`.")
+    return render.blocks(head, lines)
 
-    def drop_covered(self) -> None:
-        """Words that the writer has repeated. They stay in the stored note, since the writer's lines do not travel."""
-        written = [(fold(item.text), terms(item.text)) for _, item in self.note.items() if item.by == "agent"]
-        holders: dict[str, list[str]] = {}
-        for whole, line in written:
-            for term in line:
-                holders.setdefault(term, []).append(whole)
-        lines = dict(written)
 
-        @cache
-        def covered(text: str) -> bool:
-            wanted = terms(text)
-            rarest = min((holders.get(term, []) for term in wanted), key=len) if len(wanted) > 2 else []
-            return any(wanted <= lines[whole] and fold(text) in whole for whole in rarest)
+def _size(head: list[str], lines: dict[str, list[str]]) -> int:
+    return units(joined(render.blocks(head, lines)))
 
-        said = self.note.get("Said earlier")
-        gone = [{s.text for s in carry.sentences_of(item) if covered(s.text)} for item in said]
-        self.sentences += sum(map(len, gone))
-        kept = map(carry.without, said, gone)
-        self.note.sections["Said earlier"] = [item for item in kept if item.text]
 
-    def tighten(self) -> None:
-        for section, items in self.note.sections.items():
-            self.lines += sum(item.shorter not in (None, item.text) for item in items)
-            tight = (replace(i, text=i.text if i.shorter is None else i.shorter, about=_short_about(i)) for i in items)
-            self.note.sections[section] = [item for item in tight if item.text]
-
-    def drop_words(self, room: int, below: float = 2) -> bool:
-        """Drop the sentences of least worth until the section fits `room`. Says whether any went."""
-        said, excess = self.note.get("Said earlier"), self.words_size() - room
+def _ledger_within(note: Note, head: list[str], room: int) -> tuple[dict[str, list[str]], int]:
+    """The lines of all but the words and turns, and how many items had to go or be shortened."""
+    lines = render.sections(note)
+    if _size(head, lines) <= room:
+        return lines, 0
+    longest = max(200, room // 3)
+    sections = {name: [_shortened(item, longest) for item in items] for name, items in note.sections.items()}
+    lost = {id(new) for name in sections for old, new in zip(note.get(name), sections[name], strict=True) if old != new}
+    note = replace(note, sections=sections)
+    excess, gone = _size(head, render.sections(note, terse=True)) - room, set()
+    for section, item in _expendable(note):
         if excess <= 0:
-            return False
-        left = [sum(sentence is not carry.GAP for sentence in carry.sentences_of(item)) for item in said]
-        ranked = sorted(
-            (sentence.worth * (0.5 if item.withdrawn else 1), place, sentence.text)
-            for place, item in enumerate(said)
-            for sentence in item.sentences
-            if sentence is not carry.GAP
-        )
-        gone: dict[int, set[str]] = {}
-        for worth, place, text in ranked:
-            if excess <= 0 or worth >= below:
-                break
-            gone.setdefault(place, set()).add(text)
-            left[place] -= 1
-            excess -= units(text) + (0 if left[place] else _size("Said earlier", replace(said[place], text="")))
-            self.sentences += 1
-        kept = (carry.without(item, gone[place]) if place in gone else item for place, item in enumerate(said))
-        self.note.sections["Said earlier"] = [item for item in kept if item.text]
-        return bool(gone)
-
-    def shorten_long_items(self, length: int) -> None:
-        self.note.opening = [clip(line, 500) for line in self.note.opening[:6]]
-        for section, items in self.note.sections.items():
-            for place, item in enumerate(items if section != "Said earlier" else ()):
-                if len(item.text) > length:
-                    items[place] = replace(item, text=clip(item.text, length))
-                    self.lines += 1
-
-    def drop_items(self, sections: list[str], budget: int, *, keep_observed: bool) -> None:
-        """Section by section, the oldest first, until the note fits."""
-        excess = self.excess(budget)
-        if excess > 0:  # the notice of what was left out needs room too
-            excess += 30 if self.lines or self.rules or self.sentences else 80 + len(self.command)
-        for section in sections:
-            kept = []
-            for item in self.note.get(section):
-                vital = section == "Approval" or (item.by != "agent" and section not in EXPENDABLE[:2])
-                if excess <= 0 or (keep_observed and vital):
-                    kept.append(item)
-                    continue
-                excess -= _size(section, item)
-                self.rules += section == "Rules"
-                self.lines += section != "Rules"
-            if self.note.get(section) and not kept:
-                excess -= len(f"\n## {section}\n")
-            self.note.sections[section] = kept
+            break
+        excess -= units(render.line(section, item)) + 1
+        gone.add(id(item))
+    left = {name: [item for item in items if id(item) not in gone] for name, items in sections.items()}
+    lines = render.sections(replace(note, sections=left), terse=True)
+    while _size(head, lines) > room and any(lines.values()):  # a budget too small even for what code observed
+        lost.add(id(max(lines.values(), key=lambda texts: sum(map(len, texts))).pop()))
+    return lines, len(lost | gone)
 
 
-def _short_about(item: Item) -> str:
-    """A long answer can do without its question."""
-    return clip(item.about, 70) if len(item.text) < 50 or item.id else ""
+def _shortened(item: Item, length: int) -> Item:
+    if len(item.text) <= length and len(item.quote) <= length:
+        return item
+    return replace(item, text=clip(item.text, length), quote=clip(item.quote, length))
 
 
-def _size(section: str, item: Item) -> int:
-    return units(line_of(section, item)) + 1
+def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
+    """Every item, in the order in which they give way."""
+
+    def rank(entry: tuple[int, tuple[str, Item]]) -> tuple[int, int, int, int]:
+        place, (section, item) = entry
+        if section in SAFE:
+            return 4, 0, item.draft, place
+        if section in ("Next", "State", "Project", "Working with"):
+            return 3, (section == "Next") + (item is note.get(section)[0]), 0, -place
+        newest = item.draft == note.drafts
+        if section in KEPT or section == "Turns":
+            return 2 * newest, 2 * (section not in ("Done", "Turns")), item.draft, place
+        return 2 * newest, 1 if section in SECTIONS else -1, item.draft, -place
+
+    return (entry for _, entry in sorted(enumerate(note.items()), key=rank))

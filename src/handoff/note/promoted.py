@@ -3,7 +3,8 @@
 import os
 
 from handoff.hosts import INSTRUCTION_FILES
-from handoff.note.model import Item, Note
+from handoff.note import ledger
+from handoff.note.model import Note
 from handoff.note.text import wording
 
 HEADING = "## Standing rules"
@@ -19,16 +20,15 @@ def with_rule(instructions: str, rule: str) -> str:
 
 
 def leave_out(note: Note, root: str) -> None:
-    """The pointer is for another host, which loads another file."""
+    """The note names the file instead, since another host loads another."""
+    note.instructions = []
     for name, text in _instructions(root).items():
-        lines, rules = _lines(text), note.get("Rules")
-        note.sections["Rules"] = [rule for rule in rules if wording(rule.text) not in lines]
-        if HEADING in text or len(note.get("Rules")) < len(rules):
-            note.add("Approval", Item(f"`{name}` holds more of the user's rules. Read it if it is not loaded.", "code"))
-
-
-def files_with(root: str, rule: str) -> list[str]:
-    return [name for name, text in _instructions(root).items() if wording(rule) in _lines(text)]
+        lines = _lines(text)
+        promoted = [rule for rule in note.get("Rules") if wording(rule.text) in lines]
+        for rule in promoted:
+            ledger.retire(note, rule.id, f"it stands in {name}")
+        if promoted or HEADING in text:
+            note.instructions.append(name)
 
 
 def _instructions(root: str) -> dict[str, str]:

@@ -22,6 +22,7 @@ class Message(Struct, omit_defaults=True, gc=False):
     at: str
     sentences: list[Sentence]
     about: str = ""  # the question that it answers, where known
+    imported: bool = False  # it was read from a pasted or imported note, so it can never be cited
 
 
 def messages(events: list[Event]) -> list[Message]:
@@ -44,7 +45,7 @@ def bounded(messages: list[Message]) -> list[Message]:
     """What is stored. Repeats stay, since a citation must have been said after the rule that it replaces."""
     chosen = _best(messages, _places(messages), STORED, 0)
     kept = ((messages[m], [messages[m].sentences[s] for s in places]) for m, places in chosen.items())
-    return [Message(message.at, sentences, message.about) for message, sentences in kept]
+    return [Message(message.at, sentences, message.about, message.imported) for message, sentences in kept]
 
 
 def lines(messages: list[Message], room: int, quoted: Collection[str] = ()) -> tuple[list[str], int]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from functools import lru_cache
 
+from handoff.note.arriving import units as units
 from handoff.note.redact import redact
 
 COMMON = frozenset(
@@ -14,11 +15,6 @@ COMMON = frozenset(
 CONTROLS = dict.fromkeys(
     [*range(9), 11, 12, *range(13, 32), *range(127, 160), *range(0x2028, 0x202F), *range(0xD800, 0xE000)], " "
 )
-
-
-def units(text: str) -> int:
-    """Length as hosts count it: in UTF-16 units."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
 
 
 def safe(text: str) -> str:

@@ -1,12 +1,13 @@
 """Prompts that steer handoff itself. Every prompt hook runs this, so it uses no regular expressions."""
 
-LAUNCH = "Continue from handoff note "  # how `handoff resume` opens a session, followed by the note's id
+LAUNCH = "Continue from handoff note "  # how we open a session for the user, followed by the note's id
 
 FILLERS = {"ok", "okay", "so", "now", "please", "pls", "let's", "lets", "hi", "hey", "alright", "right", "just", "yes"}
 SAVES = {
     "handoff", "hand off", "hand this off", "hand it off", "hand over", "handover", "do a handoff", "write a handoff",
     "save a handoff", "make a handoff", "handoff paste", "wrap this up", "wrap it up", "wrap up", "引き継ぎ", "交接",
 }  # fmt: skip
+SAVES_AND_CONTINUES = {"handoff and continue", "hand off and continue", "handoff & continue"}
 RESUMES = {
     "continue", "go on", "carry on", "keep going", "resume", "pick up", "pickup", "pick it up", "proceed",
     "continue the work", "continue working", "continue from handoff", "continue from the handoff",
@@ -32,7 +33,25 @@ def skill_arguments(text: str) -> str | None:
 
 
 def asks_to_save(text: str) -> bool:
-    return plain(text) in SAVES or (skill_arguments(text) is not None and not asks_to_resume(text))
+    by_skill = skill_arguments(text) is not None and not asks_to_resume(text)
+    return plain(text) in SAVES or by_skill or asks_to_save_and_continue(text)
+
+
+def asks_to_save_and_continue(text: str) -> bool:
+    """Only as the whole prompt, since the session is then cleared."""
+    return len(text) < 60 and (plain(text) in SAVES_AND_CONTINUES or plain(skill_arguments(text) or "") == "continue")
+
+
+def dropped_id(text: str) -> str:
+    """The id in a prompt that is exactly "drop r3"."""
+    verb, _, id = text[:40].strip().lower().removesuffix(".").partition(" ")
+    id = id.strip("[]")
+    return id if verb == "drop" and len(text) < 40 and id[:1].isalpha() and id[1:].isdecimal() else ""
+
+
+def launch(id: str) -> str:
+    """The note travels by its id, since a command line holds little. The prompt hook delivers it."""
+    return f"{LAUNCH}{id} with its next step. If its text is not in this conversation, run: handoff show {id}"
 
 
 def asks_to_resume(text: str) -> bool:
@@ -43,12 +62,12 @@ def asks_to_resume(text: str) -> bool:
 
 
 def launched_note(text: str) -> str:
-    """The id in the first prompt of a session that `handoff resume` opened."""
+    """The id in the first prompt of a session that we opened."""
     return text.partition(LAUNCH)[2][:8] if text.startswith(LAUNCH) else ""
 
 
 def is_steering(text: str) -> bool:
     """Whether the prompt says nothing about the work itself."""
     words = plain(text)
-    bare = words in SAVES or words in RESUMES or words in RESUMES_ANYWHERE
+    bare = words in SAVES or words in SAVES_AND_CONTINUES or words in RESUMES or words in RESUMES_ANYWHERE
     return bare or skill_arguments(text) is not None or text.startswith(LAUNCH)

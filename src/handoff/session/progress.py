@@ -6,6 +6,7 @@ from handoff.session import phrases, shell
 from handoff.session.events import (
     Asked,
     Call,
+    Edit,
     Event,
     Interrupted,
     JobEnded,
@@ -62,6 +63,13 @@ def last_git_acts(events: list[Event]) -> dict[str, str]:
             if verb in ("commit", "push") and verb not in acts and not any(mark in run.output for mark in GIT_REFUSALS):
                 acts[verb] = run.at
     return dict(reversed(acts.items()))
+
+
+def work_from(events: list[Event], start: int) -> int:
+    """`start` if the agent went on working from there, or else the place of the user's next words."""
+    spoken = next((n for n in range(start, len(events)) if type(events[n]) is Said), len(events))
+    calls = (event for event in events[start:spoken] if isinstance(event, Run | Edit))
+    return start if any("/drafts/" not in call.target.replace("\\", "/") for call in calls) else spoken
 
 
 def is_real_work(events: list[Event]) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from handoff import clock
-from handoff.note import markdown
+from handoff.note import render
 from handoff.note.text import safe
 from handoff.session import runs, shell
 from handoff.session.events import Asked, Call, Plan, Reply, Run, Said, Session
 from handoff.session.words import split_note
+from handoff.store import contents
 from handoff.store.notes import Stored
 
 LONGEST = {"user": 50_000, "agent": 20_000, "note": 20_000, "command": 2_000, "error": 3_000}  # characters
@@ -33,11 +34,11 @@ def _fails_behind_pipe(run: Run) -> bool:
 
 
 def of_note(stored: Stored) -> Iterator[tuple[str, str, str]]:
-    note, at = markdown.parse(stored.text()), clock.stamp(stored.created)
+    note, at = contents.read(stored), clock.stamp(stored.created)
     yield at, "note", note.title
     for section, item in note.items():
         if section not in ("Working with", "Readout"):
-            yield at, "note", f"{section}: {markdown.WITHDRAWN * item.withdrawn}{item.text}"
+            yield at, "note", f"{section}: {render.words(section, item)}"
 
 
 def cleaned(speaker: str, text: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from handoff import files
-from handoff.store import notes
+from handoff.store import projects
 
 FORMAT = 1
 SCHEMA = f"""
@@ -27,7 +27,7 @@ UNSPACED = "([^\0-\u0dff\u0f00-\u303f\ud800-\uf8ff\ufb00-\U0001ffff]+)"  # Thai,
 
 
 def path(root: str) -> str:
-    return notes.folder(root, "index.db")
+    return projects.folder(root, "index.db")
 
 
 def spaced(text: str) -> str:
@@ -39,7 +39,7 @@ def spaced(text: str) -> str:
 
 def connect(root: str) -> sqlite3.Connection:
     """The index on disk, made if need be."""
-    files.make_folder(notes.folder(root))
+    projects.register(root)
     if not os.path.exists(path(root)):
         os.close(os.open(path(root), os.O_CREAT | os.O_WRONLY, 0o600))
     return _prepared(sqlite3.connect(path(root), timeout=1))

@@ -1,7 +1,6 @@
 """Finding the session or the note that a command's argument means."""
 
 import os
-import re
 
 from handoff import clock, files, project
 from handoff.errors import HandoffError
@@ -9,7 +8,7 @@ from handoff.hosts import HOSTS
 from handoff.hosts.transcripts import file_of, project_sessions, read_session
 from handoff.session import progress
 from handoff.session.events import Said, Session
-from handoff.store import notes
+from handoff.store import lines, sessions
 from handoff.store.notes import Stored
 
 SEARCHED = 40  # the newest sessions whose titles a name is compared with
@@ -21,9 +20,9 @@ def here() -> str:
 
 def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
     """By path, id, prefix of an id, or name. With none, this project's latest session that a person took part in."""
-    if name and os.path.exists(file_of(name)):
+    if name and os.path.isfile(file_of(name)) and not lines.is_stored(name):
         return read_session(os.path.abspath(name), lean=lean)
-    if name and (os.sep in name or name.endswith((".jsonl", ".json"))):
+    if name and (os.sep in name or name.endswith((".jsonl", ".json"))) and not lines.matching(name, root):
         raise HandoffError(f"There is no file {name}.")
     own = project_sessions(root)
     if not name:
@@ -44,69 +43,60 @@ def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
     if matches:
         latest = max(matches, key=lambda found: found.modified)
         return HOSTS[latest.host].read(latest.source, lean=lean)
-    for stored in notes.loaded(notes.on(root)):
-        if stored.name.casefold() == name.casefold() and os.path.exists(file_of(stored.transcript)):
-            return read_session(stored.transcript, lean=lean)
-    for found in own[:SEARCHED]:
-        if (session := HOSTS[found.host].read(found.source, lean=lean)).title.casefold() == name.casefold():
-            return session
-    raise HandoffError(f"No session has the id or name {name!r}.")
+    if lines.matching(name, root) and os.path.exists(file_of(source := lines.find(name, root).transcript)):
+        return read_session(source, lean=lean)
+    return _unsaved_work(name, [HOSTS[found.host].read(found.source, lean=lean) for found in own[:SEARCHED]])
 
 
-def latest_work(root: str, *shelves: "notes.Shelf", lean: bool = False) -> tuple[Stored | None, Session | None]:
-    """The newest note on these shelves, unless other work came after it, and the newest session, unless older."""
-    stored = next(notes.loaded(notes.on(root, *shelves)), None)
+def _unsaved_work(name: str, read: list[Session]) -> Session:
+    """A session that has no note, by its title, its first request or its branch, in that order."""
+    real = [session for session in read if progress.is_real_work(session.events) and not session.headless]
+    for fitting in (
+        [session for session in read if session.title.casefold() == name.casefold()][:1],
+        [session for session in real if lines.holds(session.title, name)],
+        [s for s in real if lines.holds(next((e.text[:500] for e in s.events if type(e) is Said), ""), name)],
+        [session for session in real if lines.holds(session.branch, name)],
+    ):
+        if len(fitting) > 1:
+            listed = ", ".join(session.id[:13] for session in fitting[:10])
+            raise HandoffError(f"Several sessions match {name!r}. Give one of these ids: {listed}.")
+        if fitting:
+            return fitting[0]
+    raise HandoffError(f"No note, session, ticket or branch matches {name!r}. See `handoff list`.")
+
+
+def root_of(session: Session) -> str:
+    """The session's project, or "" if its folder is not on this machine."""
+    return project.session_root(session.folder, session.last_folder) if os.path.isdir(session.folder) else ""
+
+
+def find_work(name: str | None, root: str, *, lean: bool = False) -> Stored | Session:
+    """A line of work where it stands now: its last note, or the session that has gone on from there."""
+    if name and not lines.matching(name, root):
+        return find_session(name, root, lean=lean)
+    stored = lines.find(name, root) if name else next(lines.latest([root]), None)
+    if stored and stored.shelf == "delivered":
+        holders = [state for state in sessions.every() if state.received == stored.file and not state.ended]
+        for state in sorted(holders, key=lambda state: -state.received_at):
+            if name and os.path.isfile(file_of(state.transcript)):
+                return read_session(state.transcript, lean=lean)
+    if name and stored:
+        return stored
     try:
         session = find_session(None, root, lean=lean)
     except HandoffError:
-        return stored or find_note(None, root), None
-    if stored is None or stored.session == session.id:
-        return stored, session
-    return (
-        (stored, None)
-        if stored.created > clock.seconds_of(session.last_at) or not progress.is_real_work(session.events)
-        else (None, session)
-    )
-
-
-def worktrees(root: str) -> list[str]:
-    """This project, then the other worktrees of its repository that have notes."""
-    repository = project.repository_of(root)
-    others = [other for other in notes.roots() if other != root] if repository else []
-    return [root, *(other for other in others if project.repository_of(other) == repository)]
-
-
-def find_note(name: str | None, root: str) -> Stored:
-    """By id, prefix of an id, name, title or path in the store. With none, the newest, a waiting one first."""
-    if not name:
-        newest = notes.on(root, "waiting") or notes.on(root, "lapsed", "delivered")
-        if not newest:
-            raise HandoffError(f'There is no note for {root}. Say "handoff" to your agent, or run `handoff save`.')
-        return newest[0].load()
-    for place in worktrees(root):
-        every = notes.on(place)
-        matches = [s for s in every if (len(name) >= 3 and s.id.startswith(name)) or name.endswith(os.sep + s.file)]
-        if len(matches) > 1:
-            raise HandoffError(f"{name} starts several note ids: {', '.join(stored.id for stored in matches[:5])}.")
-        if matches:
-            return matches[0].load()
-        for stored in notes.loaded([stored for stored in every if stored.shelf != "replaced"]):
-            if name.casefold() in (stored.name.casefold(), stored.title.casefold()):
-                return stored
-    titled = [s for s in notes.loaded(notes.on(root, *notes.SHELVES[:-1])[:200]) if holds(s.title, name)]
-    if len(titled) == 1:
-        return titled[0]
-    raise HandoffError(f"There is no note or file {name!r}. `handoff list` shows this project's notes.")
-
-
-def holds(text: str, name: str) -> bool:
-    """As a whole word or ticket: RST-51 is not in RST-512."""
-    return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text))
+        return stored or lines.find(None, root)
+    if stored is None or stored.session == session.id or sessions.find_or_new(session.id).received == stored.file:
+        return stored if stored and sessions.find_or_new(session.id).ended else session
+    is_later = clock.seconds_of(session.last_at) > stored.created and progress.is_real_work(session.events)
+    return session if is_later else stored
 
 
 def note_text(name: str | None, root: str) -> tuple[str, Stored | None]:
-    """The text of a Markdown file or of a stored note, and the stored note if it is one."""
-    if name and os.path.isfile(name) and not name.startswith(notes.folder(root)):
-        return notes.without_header(files.read_text(name)), None
-    stored = find_note(name, root)
-    return stored.text(), stored
+    """The text of a Markdown file, or the whole view of a stored note together with that note."""
+    if name and os.path.isfile(name) and not lines.is_stored(name):
+        return files.read_text(name), None
+    from handoff.store.contents import whole_text
+
+    stored = lines.find(name, root)
+    return whole_text(stored), stored

@@ -1,56 +1,64 @@
-"""Stored notes: one file for each save, never overwritten. The folder that a file is in says what became of it."""
+"""Stored notes: one file for each save, never overwritten. The shelf that a file is on says what became of it.
+
+A file is a JSON list on three lines: the header, the views that hooks deliver, and the note. Hooks that only route
+read the first line, and delivery the second.
+"""
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
-from handoff import files, project, quickjson, settings
+from handoff import files
 from handoff.errors import HandoffError
+from handoff.store import projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, Literal
 
-    from handoff.session.events import Event
+    from handoff.session.marks import Mark
 
-    Shelf = Literal["waiting", "lapsed", "delivered", "replaced"]
+    Shelf = Literal["waiting", "standing", "lapsed", "delivered", "continued", "replaced"]
 
-FORMAT = 1
-SHELVES: tuple[Shelf, ...] = ("waiting", "lapsed", "delivered", "replaced")  # lapsed: no longer offered
-UNTAKEN: tuple[Shelf, ...] = ("waiting", "lapsed")
-HEADER = "<!-- handoff "
-MAX_NOTE = 16 * 1024 * 1024
+FORMAT = 2
+FORMAT_1_HEADER = "<!-- handoff "
+# waiting: may be delivered unasked. standing: only offered. lapsed: only listed.
+UNTAKEN: tuple[Shelf, ...] = ("waiting", "standing", "lapsed")
+LATEST: tuple[Shelf, ...] = (*UNTAKEN, "delivered")  # the last notes of their lines of work
+# continued: a later session's note carries it on. replaced: a later note of its own session does.
+SHELVES: tuple[Shelf, ...] = (*LATEST, "continued", "replaced")
+MAX_LINE = 16 * 1024 * 1024
 
 
 class Stored:
-    """A note's file. Its first line is a comment with the fields below as JSON; the rest is the whole note."""
+    """A note's file and its header."""
 
+    format = FORMAT
     kind = ""  # "written" by an agent, "saved" by command, "automatic", or "imported"
-    title = name = branch = commit = ""
+    title = name = branch = commit = step = ""
     host = session = transcript = ""
     parent = ""  # the id of the note that its session had received
-    base = ""  # the file of its own session's earlier note, if it carries that on
+    base = ""  # the file of the note that it was built on
     origin = ""  # whose it is, if not this user's
     terminal = 0
-    goal = ""
-    edited = False
-    draft = ""  # the name of the draft file
-    events = 0  # how many events the session had
-    until = ""  # and the time of the last
-    overtaken = False  # much work followed it in its session, so it is only offered
+    draft = ""  # the name of the draft's file
     planned = False  # its session was cleared by the approval of a plan
-    refreshed = False  # brought up to the end of its session
-    fitted = ""  # the note within the delivery budget, where that is not the whole
+    kept = 0  # characters in its kept items
+    # Places in its session: at this save, up to which its talk is settled, and when someone last asked for the note.
+    saved_at: Mark | None = None
+    settled_at: Mark | None = None
+    asked_at: Mark | None = None
+    watch: dict[str, Any] | None = None  # what drift compares
 
     def __init__(self, root: str, shelf: Shelf, file: str) -> None:
         self.root, self.shelf, self.file = root, shelf, file
-        self.watch: dict[str, Any] = {}  # what drift compares
 
     @property
     def id(self) -> str:
-        return self.file[-11:-3]
+        return self.file[14:22]
 
     @property
     def created(self) -> float:
@@ -58,83 +66,59 @@ class Stored:
 
     @property
     def path(self) -> str:
-        return folder(self.root, self.shelf, self.file)
+        return projects.folder(self.root, self.shelf, self.file)
 
-    @property
-    def tally(self) -> str:
-        """A file with one byte for each session that was offered this note."""
-        return folder(self.root, "offered", self.id)
+    def line(self, number: int) -> str:
+        with open(self.path, "rb") as file:
+            for _ in range(number):
+                file.readline(MAX_LINE)
+            return file.readline(MAX_LINE).decode("utf-8-sig", "replace").strip()
 
     def load(self) -> Stored:
-        with open(self.path, "rb") as file:
-            line = file.readline(MAX_NOTE).decode(errors="replace").removeprefix("\ufeff")
         try:
-            fields = quickjson.loads(line.partition(HEADER)[2])
-        except ValueError:
+            line = self.line(0)
+            fields = json.JSONDecoder().raw_decode(line, line.index("{"))[0]
+        except (ValueError, RecursionError):
             raise HandoffError(f"{self.path} is damaged: its first line is not handoff's header.") from None
-        if fields.get("format") != FORMAT:
+        if fields.get("format") not in (1, FORMAT):
             raise HandoffError(f"{self.path} has store format {fields.get('format')}. Upgrade handoff to read it.")
+        if fields["format"] == 1:
+            mark = (-1, fields.get("until", ""))
+            fields |= {"saved_at": mark, "settled_at": mark, "asked_at": mark}
+            fields["kind"] = "automatic" if fields.get("overtaken") else fields.get("kind", "")
         vars(self).update({key: value for key, value in fields.items() if key in FIELDS})
         return self
 
-    def text(self) -> str:
-        return without_header(files.read_text(self.path, MAX_NOTE))
-
-    def place_in(self, events: list[Event]) -> int:
-        """Where its session stood at the save. A rewind since then, or a lean read, has moved that place up."""
-        place = min(self.events, len(events))
-        while place and self.until and events[place - 1].at > self.until:
-            place -= 1
-        return place
+    def header(self) -> dict[str, Any]:
+        return {key: value for key in FIELDS if (value := getattr(self, key))}
 
     def move(self, shelf: Shelf) -> bool:
         """False if another process moved it first: this rename is the claim."""
-        files.make_folder(folder(self.root, shelf))
+        files.make_folder(projects.folder(self.root, shelf))
         try:
-            os.rename(self.path, folder(self.root, shelf, self.file))
+            files.rename(self.path, projects.folder(self.root, shelf, self.file))
         except FileNotFoundError:
             return False
         self.shelf = shelf
         return True
 
 
-FIELDS = (*(key for key, value in vars(Stored).items() if isinstance(value, str | int) and key[0] != "_"), "watch")
+FIELDS = tuple(key for key, value in vars(Stored).items() if isinstance(value, str | int | None) and key[0] != "_")
 
 
-def folder(root: str, *parts: str) -> str:
-    return settings.path("projects", project.digest(root), *parts)
-
-
-def off_switch(root: str) -> str:
-    """A file whose presence turns the hooks off for this project."""
-    return folder(root, "off")
-
-
-def new(root: str, when: float = 0) -> Stored:
+def new(root: str, when: float = 0, id: str = "") -> Stored:
     """A place for a note, with its id. Names sort by time."""
-    return Stored(root, "waiting", f"{round((when or time.time()) * 1000):013}-{os.urandom(4).hex()}.md")
-
-
-def write(stored: Stored, text: str) -> None:
-    fields = {"format": FORMAT} | {key: value for key in FIELDS if (value := getattr(stored, key))}
-    header = quickjson.dumps(fields).replace("-->", "--\\u003e")
-    if not os.path.exists(folder(stored.root, "root")):
-        files.write_atomic(folder(stored.root, "root"), os.fsencode(stored.root))
-    files.write_atomic(stored.path, f"{HEADER}{header} -->\n{text}")
-
-
-def without_header(text: str) -> str:
-    return text.partition("\n")[2] if text.startswith(HEADER) else text
+    return Stored(root, "waiting", f"{round((when or time.time()) * 1000):013}-{id or os.urandom(4).hex()}.json")
 
 
 def on(root: str, *shelves: Shelf) -> list[Stored]:
     """Newest first, not yet loaded. With no shelf named, all of them."""
-    found = [(file, shelf) for shelf in shelves or SHELVES for file in files.names_in(folder(root, shelf))]
+    found = [(file, shelf) for shelf in shelves or SHELVES for file in files.names_in(projects.folder(root, shelf))]
     return [Stored(root, shelf, file) for file, shelf in sorted(found, reverse=True) if is_note(file)]
 
 
 def is_note(file: str) -> bool:
-    return len(file) == 25 and file[:13].isdigit() and file.endswith(".md")
+    return file[:13].isdigit() and file[22:] in (".json", ".md")
 
 
 def loaded(notes: list[Stored]) -> Iterator[Stored]:
@@ -148,19 +132,12 @@ def loaded(notes: list[Stored]) -> Iterator[Stored]:
 
 def at(root: str, file: str) -> Stored | None:
     """The note of this file name, wherever it is now."""
-    places = [Stored(root, shelf, file) for shelf in SHELVES if file and os.path.exists(folder(root, shelf, file))]
-    return next(loaded(places), None)
+    return next(loaded([Stored(root, shelf, file) for shelf in SHELVES if is_note(file)]), None)
 
 
 def with_id(root: str, id: str) -> Stored | None:
     for shelf in SHELVES if id else ():
-        for file in files.names_in(folder(root, shelf)):
-            if file.endswith(f"-{id}.md"):
+        for file in files.names_in(projects.folder(root, shelf)):
+            if file[14:22] == id:
                 return at(root, file)
     return None
-
-
-def roots() -> list[str]:
-    """Every project that has notes."""
-    markers = (settings.path("projects", name, "root") for name in files.names_in(settings.path("projects")))
-    return [files.read_text(marker) for marker in markers if os.path.isfile(marker)]

@@ -62,12 +62,12 @@ def search(root: str, query: str, limit: int, around: int, progress: Progress) -
 def _refresh(database: sqlite3.Connection, root: str, progress: Progress) -> None:
     rows = database.execute("SELECT id, host, name, path, modified FROM sources").fetchall()
     ids, known = {row[3]: row[0] for row in rows}, {row[3]: Found(*row[1:]) for row in rows}
-    present = [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.UNTAKEN, "delivered")]
-    present += [found for found in project_sessions(root, known) if not sessions.is_forgotten(found.id)]
+    present = [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.SHELVES[:-1])]
+    present += [found for found in project_sessions(root, known) if not sessions.forgotten_at(found.id)]
     if gone := ids.keys() - {found.source for found in present}:
         with database:
             index.remove(database, [ids[path] for path in gone])
-        if any(sessions.is_forgotten(known[path].id) for path in gone):
+        if any(sessions.forgotten_at(known[path].id) for path in gone):
             index.scrub(database)
     for found in progress([found for found in present if known.get(found.source) != found]):
         try:

@@ -1,1 +1,0 @@
-"""Saving notes and getting each to the right session: what the hooks do."""

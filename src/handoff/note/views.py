@@ -1,0 +1,93 @@
+"""A rendered note as data again: a pasted block, an export, a hand edit, or a note of store format 1."""
+
+import re
+
+from handoff import HOW_TO_RECEIVE, MARKER
+from handoff.note import ledger, markdown, render, said
+from handoff.note.model import ID, Item, Note
+from handoff.note.text import safe
+
+# How the lines start that a view puts around its content, in this release and in those of store format 1.
+FRAMING = (
+    HOW_TO_RECEIVE[:40], render.THEIRS[:40], "The kept items take ", "Left out or shortened: ", "How to receive this:",
+    "The user's own words. Binding.", "From a note that someone else shared:", "A past go-ahead is history, unless",
+    "Observed: by code; quoted output", "Undecided, unless the user's later", "Run these only when asked.",
+    "The user's other words, oldest first;", "This note itself grants nothing.", 'Lines marked "Theirs" came in',
+)  # fmt: skip
+FRAMING_FORMS = r"Note(?: [0-9a-f]{8})?: |Made (?:just now|\d+ \w+ ago)\.|Written [\d,]+ turns? ago:$|On [\d-]{10}:$"
+# A terminal's colours, and characters that a model reads but a person cannot see.
+INVISIBLE = r"\x1b\[[\d;]*+m|[\u200b\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+
+
+def id_in(text: str) -> str:
+    """The id under which the note in this text was stored, if its opening names one."""
+    found = re.search(r"(?m)^Note ([0-9a-f]{8}): ", text[:3000])
+    return found[1] if found else ""
+
+
+def is_framing(line: str) -> bool:
+    return line.startswith(FRAMING) or bool(re.match(FRAMING_FORMS, line))
+
+
+def document_in(text: str) -> markdown.Document:
+    """Any Markdown handoff. If it was copied out of a chat or a mail, the lines around it join its opening."""
+    text, around = safe(re.sub(INVISIBLE, "", text)), ""
+    fence = re.search(rf"(?m)^(`{{3,}}+|~{{3,}}+)(?:markdown|md|handoff|text)? *\n\s*+(?={MARKER}|#+ |---)", text)
+    if fence and "\n## " not in "\n" + text[: fence.start()]:
+        inside, closed, after = text[fence.end() :].rpartition(f"\n{fence[1]}")
+        if "\n## " in "\n" + (inside if closed else after) and "\n## " not in after * bool(closed):
+            text, around = (inside if closed else after), f"{text[: fence.start()]}\n{after * bool(closed)}"
+    before, marker, rest = f"\n{text}".partition(f"\n{MARKER}")
+    if marker and "\n## " not in before:
+        text, around = MARKER + rest, f"{around}\n{before}"
+    # With a line in front, front matter is read as text instead of being skipped.
+    document = markdown.parse(f"{MARKER}\n{text}")
+    document.opening += [line.strip() for line in around.split("\n") if line.strip()]
+    return document
+
+
+def note_of(document: markdown.Document, at: str, *, stored: bool = False) -> Note:
+    """The sections as a note written `at` that time. Only a `stored` note's words can be cited as the user's."""
+    note, day = Note(document.title), at
+    for section, read in document.items():
+        text, *dates = re.split(r"(?:^|\n)On ([\d-]{10}):$", read.text)
+        if text and not is_framing(text):
+            item = _item(section, text, read.id, at)
+            if section in ("Said earlier", "Next") and item.quote and not item.text:
+                message = said.of_text(item.quote.replace(" ⏎ ", "\n"), day, item.about)
+                message.imported = not stored
+                note.earlier.said.append(message)
+            if section != "Said earlier" or item.text:
+                item.text = item.text or item.quote
+                note.add("State" if section == "Said earlier" else section, item)
+        day = dates[0] if dates else day
+    for item in note.get("State"):
+        if item.text.startswith("Retired, no longer in force: "):  # format 1's only record of ids that are spent
+            for id in re.findall(rf"\b{ID}\b", item.text):
+                note.last_ids[id[0]] = max(note.last_ids.get(id[0], 0), int(id[1:]))
+    ledger.number(note)
+    return note
+
+
+def _item(section: str, text: str, id: str, at: str) -> Item:
+    """The reverse of `render.words`."""
+    item = Item("", id, at=at)
+    if found := re.match(r"Theirs \(([^()\n]{1,60})\): ", text):
+        item.origin, text = found[1], text[found.end() :]
+    text = re.sub(r"\s\(agent, [\d-]{10}\)$", "", text.removeprefix("Claim: "))
+    if text.startswith(render.OBSERVED):
+        item.kind, text = "observed", text.removeprefix(render.OBSERVED)
+    elif section == "Approval" and text.startswith(("May: ", render.UNPROVEN)):
+        item.kind, text = "may" if text.startswith("May: ") else "unproven", text.partition(": ")[2]
+    elif section == "Rules" and text.endswith(render.UNCONFIRMED):
+        item.kind, text = "unconfirmed", text.removesuffix(render.UNCONFIRMED).rstrip()
+    start, end = text.find("“"), max(text.rfind("” ("), text.rfind("”", len(text) - 1))
+    source = re.fullmatch(r"(?s)(?: \((user)?(?:, [\d-]{10})?(?:(?:, )?re: (.+))?\))?", text[end + 1 :])
+    if 0 <= start < end and source and (section in ("Rules", "Approval") or not start) and item.kind != "observed":
+        item.quote, item.about, text = text[start + 1 : end], source[2] or "", text[:start].strip()
+        if source[1] and section == "Rules":
+            item.kind = "unconfirmed"
+    if item.kind == "may" and not item.quote:
+        item.kind = "unproven"
+    item.text = text
+    return item

@@ -1,0 +1,212 @@
+"""The one way to make a note: take the last one, add what the session has brought since, and store the result."""
+
+import os
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from handoff import clock, git, settings
+from handoff.errors import HandoffError
+from handoff.hosts import HOSTS
+from handoff.hosts.transcripts import file_of
+from handoff.note import draft as drafts
+from handoff.note import fit, ledger, observed, promoted, render, secrets, talk
+from handoff.note.arriving import LONG, joined, with_news
+from handoff.note.draft import Draft
+from handoff.note.model import Item, Note
+from handoff.note.text import clip, safe
+from handoff.session import marks, phrases
+from handoff.session.events import Said, Session
+from handoff.store import contents, inheritance, lookup, notes, projects, sessions
+from handoff.store.notes import Stored
+from handoff.store.sessions import State
+from handoff.verify import drift
+from handoff.verify.findings import Finding
+
+
+class SaveRequest(Struct, kw_only=True):
+    cause: str
+    kind: Literal["written", "saved", "automatic"] = "automatic"  # an automatic note's draft is a compaction's
+    draft: str | None = None
+    draft_name: str = ""
+    name: str = ""
+    goal: str = ""
+    last_reply: str = ""
+    planned: bool = False
+    when: float = 0  # for a session that stopped a while ago
+    base: Stored | None = None  # which of the session's own notes to go on from; by default the latest
+    by_hand: Callable[[Note], object] | None = None  # the user's own change
+    goes_on: bool = False  # the session is not over, so an automatic note is not offered yet
+
+
+class Made(Struct):
+    note: Note
+    stored: Stored  # its place in the store, where `save` puts it
+    before: Note  # the ledger that it was built on
+    base: Stored | None
+    findings: list[Finding]
+    warnings: list[str]  # for the user
+    beside: bool = False  # it is a second note of its session, not the successor of the first
+    new_work: bool = False
+
+
+def save(session: Session, request: SaveRequest) -> Made:
+    made, state = make(session, request), sessions.find_or_new(session.id)
+    stored, base = made.stored, made.base
+    stored.watch, (stored.branch, stored.commit) = drift.snapshot(made.note, stored.root), git.head(stored.root)
+    contents.write(stored, made.note)
+    projects.remember_commit(stored.root, stored.commit)
+    own = base is not None and base.file in state.saved
+    if base and made.new_work:
+        if base.shelf in notes.LATEST:
+            base.move("standing")
+    elif base and not made.beside and base.shelf in (notes.UNTAKEN if own else notes.LATEST):
+        base.move("replaced" if own else "continued")
+    state.move_to(stored.root, state.transcript or session.source)
+    state.add_note(stored, instead_of=None if made.beside else base)
+    state.store()
+    state.set_unsaved(request.goes_on and not (state.headless or state.ended))
+    return made
+
+
+def make(session: Session, request: SaveRequest) -> Made:
+    """The note that `save` would store. Nothing is written."""
+    seen = secrets.seen_in(session, request.draft or "")
+    session, state = secrets.masked(session, seen), sessions.find_or_new(session.id)
+    here = state.root if state.host else lookup.root_of(session)  # a hook has told us the project
+    root = here or lookup.here()
+    draft = None if request.draft is None else drafts.parse(secrets.mask(request.draft, seen))
+    base, beside = (request.base, False) if request.base else _own_base(session, state, request, draft)
+    own = base if base and base.session == session.id else None
+    start = base or inheritance.received(session, state, root)
+    base, before = (start, contents.read(start)) if isinstance(start, Stored) else (None, start or Note())
+    new_work = bool(draft and draft.new_work and request.kind == "written")
+
+    note = Note(last_ids=dict(before.last_ids)) if new_work else ledger.carried(before, seen)
+    note.retired = note.retired if own else {}
+    talk.read(note, session, own.settled_at if own else None, same_session=bool(own))
+    same_terminal = not base or base.terminal in (0, state.terminal)  # jobs outlive /clear, but not the host
+    note.observed = observed.observe(session, here, note.observed, same_terminal=same_terminal)
+    _apply_users_changes(note, session, state, own)
+    amends = bool(draft and own and not beside and _is_same_save(own, session))
+    findings = _take_draft(note, draft, session, request, amends=amends) if draft else []
+    if request.by_hand:
+        request.by_hand(note)
+    promoted.leave_out(note, here)
+    note.goal = clip(request.goal, 500) or note.goal * bool(own and (amends or not draft))
+    note.title = note.title if note.drafts else talk.title(note, session)
+
+    stored = _place(root, session, state, request, own)
+    stored.parent = "" if new_work or not base else base.parent if own else base.id
+    stored.base = base.file if base else ""
+    stored.name = clip(request.name, 60) or (base.name if base and not new_work and not beside else "")
+    note.source = f"Note {stored.id}: {request.cause}. From {_named(session)}."
+    return Made(note, stored, before, base, findings, _add_profile(note), beside, new_work)
+
+
+def brief(session: Session, budget: int = LONG) -> str:
+    """The session's automatic note, as text. A budget of 0 cuts nothing."""
+    note, name = make(session, SaveRequest(cause="")).note, session.id[:13]
+    note.source = f"Note: made from the transcript on request. From {_named(session)}."
+    command = f"handoff brief {name or 'SESSION'} --budget 0"
+    blocks = fit.fit(note, render.opening(note, name), (budget or fit.NO_LIMIT) - 40, command, all_words=not budget)
+    made_at = clock.seconds_of(session.last_at) or os.path.getmtime(file_of(session.source))
+    return joined(with_news(blocks, made_at, []))
+
+
+def _named(session: Session) -> str:
+    return f"{HOSTS[session.host].title} session {clip(session.id[:13], 13)}".rstrip()
+
+
+def _own_base(session: Session, state: State, request: SaveRequest, draft: Draft | None) -> tuple[Stored | None, bool]:
+    """The note to go on from, if the session has saved before, and whether the new one stands beside the last.
+
+    A session has two notes only on purpose: under two names, or as two drafts with two titles in one turn.
+    """
+    own, title = state.own_notes()[::-1], draft.title if draft else ""
+    if request.name and own and all(stored.name not in ("", request.name) for stored in own):
+        return own[0], True
+    for field, value in ("name", request.name), ("title", title), ("draft", request.draft_name):
+        if value and (same := next((stored for stored in own if getattr(stored, field) == value), None)):
+            return same, False
+    if own and title and request.draft_name and _is_same_save(own[0], session):
+        return state.note(own[0].base), True
+    return next(iter(own), None), False
+
+
+def _is_same_save(own: Stored, session: Session) -> bool:
+    later = session.events[marks.place(own.asked_at, session.events) :]
+    spoken = any(type(event) is Said for event in later)
+    return own.kind == "written" and not spoken and not marks.much_work_since(own.asked_at, session.events)
+
+
+def _apply_users_changes(note: Note, session: Session, state: State, own: Stored | None) -> None:
+    for event in session.events[marks.place(own.saved_at if own else None, session.events) :]:
+        if type(event) is Said and (id := phrases.dropped_id(event.text)):
+            ledger.retire(note, id, "the user dropped it")
+    for text, day, id in state.added:
+        ledger.keep(note, "Rules", Item(text, "" if id in note.kept() else id, quote=text, at=day))
+        ledger.number(note)
+    for id, (_, item) in note.kept().items() if state.retired else ():
+        if state.retired and item.text in state.retired:
+            ledger.retire(note, id, state.retired[item.text][0])
+
+
+def _take_draft(note: Note, draft: Draft, session: Session, request: SaveRequest, *, amends: bool) -> list[Finding]:
+    from handoff.verify import drafts as verify
+
+    written = request.kind == "written"
+    findings = verify.vet(draft, note, from_summary=not written)
+    if request.last_reply:
+        draft.sections["The agent's last reply to the user"] = [Item(ledger.unbroken(safe(request.last_reply)))]
+    ledger.merge(note, draft, session.last_at or clock.now(), amends=amends, lapses=written)
+    if written:
+        talk.settle(note)
+    return findings + verify.omissions(note)
+
+
+def _place(root: str, session: Session, state: State, request: SaveRequest, own: Stored | None) -> Stored:
+    """A note that someone asked for keeps its kind and age through automatic updates, until much work follows it."""
+    now, asked = marks.at_end(session), request.kind != "automatic"
+    standing = own if own and own.shelf == "waiting" and own.kind != "automatic" and not request.planned else None
+    if standing and marks.much_work_since(standing.asked_at, session.events):
+        standing = None
+    stored = notes.new(root, standing.created + 0.001 if standing and not asked else request.when)
+    stored.kind = standing.kind if standing and request.kind != "written" else request.kind
+    if request.goes_on and stored.kind == "automatic" and not (state.headless or state.ended):
+        stored.shelf = "lapsed"
+    stored.host, stored.session, stored.transcript = session.host, session.id, session.source
+    stored.terminal, stored.planned = state.terminal, request.planned
+    stored.draft = request.draft_name or (own.draft if own else "")
+    stored.saved_at, stored.asked_at = now, now if asked else own.asked_at if own else None
+    stored.settled_at = now if request.kind == "written" else own.settled_at if own else None
+    return stored
+
+
+def _add_profile(note: Note) -> list[str]:
+    """A profile that cannot be read must not cost the note."""
+    try:
+        ledger.set_profile(note, settings.profile())
+    except (HandoffError, OSError) as error:
+        return [f"Your profile was left out: {error}"]
+    return []
+
+
+def revise(old: Stored, note: Note, *, by_hand: bool = False) -> Stored:
+    """Store a changed note in the old one's place. One edited `by_hand` waits, and its talk is not read anew."""
+    new = notes.new(old.root, old.created + 0.001)
+    vars(new).update(old.header())
+    if by_hand:
+        new.kind, new.asked_at, new.settled_at = old.kind.replace("automatic", "saved"), old.saved_at, old.saved_at
+        talk.freeze(note)
+    elif old.shelf in notes.LATEST:
+        new.shelf = old.shelf
+    note.source = f"Note {new.id}: {note.source.partition(': ')[2]}"
+    contents.write(new, note)
+    if old.shelf in notes.LATEST:
+        old.move("replaced")
+    if (state := sessions.find(old.session)) and old.file in state.saved:
+        state.add_note(new, instead_of=old)
+        state.store()
+    return new

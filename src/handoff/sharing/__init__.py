@@ -1,0 +1,1 @@
+"""Passing a note to a colleague or another machine."""

@@ -1,0 +1,79 @@
+"""Lines of work: chains of notes, and the names that people find them by."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from handoff import settings
+from handoff.errors import HandoffError
+from handoff.store import notes, projects
+from handoff.store.notes import Stored
+
+
+def latest(roots: list[str]) -> Iterator[Stored]:
+    """The last note of each line of work, newest first."""
+    every = sorted((s for root in roots for s in notes.on(root, *notes.LATEST)), key=lambda s: s.file, reverse=True)
+    parents = set()  # store format 1 left a note on its shelf when a later one continued it
+    for stored in notes.loaded(every):
+        if stored.id not in parents:
+            yield stored
+        parents.add(stored.parent)
+
+
+def chain(stored: Stored) -> Iterator[Stored]:
+    """A note and those before it in its line of work, newest first."""
+    by_id = {each.id: each for root in projects.worktrees(stored.root) for each in notes.on(root)}
+    found: Stored | None = stored
+    while found:
+        yield found
+        found = next(notes.loaded([by_id.pop(found.parent)]), None) if found.parent in by_id else None
+
+
+def with_id(root: str, id: str) -> Stored | None:
+    """In this project, or else in another worktree of its repository."""
+    found = notes.with_id(root, id)
+    return found or next(filter(None, (notes.with_id(other, id) for other in projects.worktrees(root)[1:] if id)), None)
+
+
+def matching(name: str, root: str) -> list[Stored]:
+    """The notes that a name means, by the surest kind of name that fits: id, name, title, ticket, session, branch."""
+    roots, wanted = projects.worktrees(root), name.strip().casefold()
+    if is_stored(name) or (3 <= len(wanted) <= 8 and not wanted.strip("0123456789abcdef")):
+        every = (stored for place in roots for stored in notes.on(place))
+        if by_id := [s for s in every if s.id.startswith(wanted) or s.file == os.path.basename(name)]:
+            return [stored.load() for stored in by_id]
+    last = list(latest(roots)) if wanted else []
+    for fits in (
+        lambda s: wanted == s.name.casefold(),
+        lambda s: wanted == s.title.casefold(),
+        lambda s: holds(s.name, wanted) or holds(s.title, wanted),
+        lambda s: len(wanted) >= 4 and s.session.startswith(wanted),
+        lambda s: wanted == s.branch.casefold(),
+        lambda s: holds(s.branch, wanted),
+    ):
+        if found := list(filter(fits, last)):
+            return found
+    # Work that has changed its title is still known by the one that it had.
+    return [stored for stored in last[:30] if any(holds(earlier.title, wanted) for earlier in chain(stored))]
+
+
+def find(name: str | None, root: str) -> Stored:
+    """The one note that a name means. With none, the newest in this project."""
+    found = matching(name, root) if name else [*filter(None, [next(latest([root]), None)])]
+    if len(found) > 1:
+        listed = "".join(f'\n  {stored.id}  "{stored.title}"' for stored in found[:10])
+        raise HandoffError(f"Several notes match {name!r}. Give one of these ids:{listed}")
+    if found:
+        return found[0]
+    if name:
+        raise HandoffError(f"There is no note or file {name!r}. `handoff list` shows this project's notes.")
+    raise HandoffError(f'There is no note for {root}. Say "handoff" to your agent, or run `handoff save`.')
+
+
+def is_stored(path: str) -> bool:
+    return os.path.realpath(path).startswith(os.path.realpath(settings.path("projects")) + os.sep)
+
+
+def holds(text: str, name: str) -> bool:
+    """As a whole word or ticket: RST-51 is not in RST-512."""
+    return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text))

@@ -1,0 +1,34 @@
+"""Which session each terminal is in. A terminal is the host's process, which stays the same across /clear."""
+
+import os
+import sys
+
+from handoff import files, settings
+
+
+def session_in(terminal: int) -> str:
+    path = settings.path("terminals", str(terminal))
+    return files.read_text(path) if terminal and os.path.exists(path) else ""
+
+
+def enter(terminal: int, session: str) -> None:
+    if terminal and session_in(terminal) != session:
+        files.write_atomic(settings.path("terminals", str(terminal)), session, durable=False)
+
+
+def close(terminal: int) -> None:
+    files.remove(settings.path("terminals", str(terminal)))
+
+
+def is_open(terminal: int) -> bool:
+    if not session_in(terminal):
+        return False
+    if sys.platform == "win32":  # where signal 0 is not a mere question
+        import psutil
+
+        return psutil.pid_exists(terminal)
+    try:
+        os.kill(terminal, 0)
+    except OSError:
+        return False
+    return True

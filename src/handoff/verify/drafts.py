@@ -1,0 +1,145 @@
+"""Checking a draft before it is merged. Only what is certain is a finding, and no line is judged by its wording."""
+
+import re
+from itertools import takewhile
+
+from handoff.note import ledger
+from handoff.note.draft import Draft
+from handoff.note.model import KEPT, Item, Note
+from handoff.note.observed import Observed
+from handoff.note.text import code, wording
+from handoff.session import shell
+from handoff.verify.citations import Words, fold, quotations
+from handoff.verify.findings import Finding
+
+UNKNOWN = "Only an id that the note has replaces or retires an item"
+
+
+def vet(draft: Draft, note: Note, *, from_summary: bool = False) -> list[Finding]:
+    """Put the user's sentences into the draft, and take out of it each change that their words do not allow.
+
+    A draft `from_summary` was written without the newest messages, so it grants nothing and ends no rule or limit.
+    """
+    vetting = _Vetting(note, from_summary)
+    draft.retired = [item for item in draft.retired if not draft.new_work and vetting.may_retire(item)]
+    given, draft.sections = draft.sections, {}
+    for section, items in given.items():
+        for item in items:
+            if home := vetting.place(section, item, len(items)) if section in KEPT else section:
+                draft.sections.setdefault(home, []).append(item)
+    return vetting.findings
+
+
+def omissions(note: Note) -> list[Finding]:
+    """What the newest draft, as merged, should have said."""
+    own = [(section, item) for section, item in note.items() if item.draft == note.drafts]
+    found = unnamed_failures("\n".join(item.text for _, item in own), note.observed, only_last=True)
+    if all(section != "Next" for section, _ in own):
+        found.append(Finding("no-next-step", "error", 1, "There is no next step. Add `## Next` with the first action."))
+    return found
+
+
+def unnamed_failures(text: str, observed: Observed, *, only_last: bool = False) -> list[Finding]:
+    """Failing checks whose command and tests the text does not name. It is an error for the last to run."""
+    found, written = [], fold(text)
+    for check in observed.checks:
+        last = check is observed.checks[-1] and not check.earlier
+        tests = [name.rpartition("::")[2].partition("[")[0] for name in check.failing]
+        names = [check.command, *tests, *_programs(check.command)]
+        if (
+            check.outcome == "failed"
+            and (last or not only_last)
+            and not any(fold(n) in written for n in names if fold(n))
+        ):
+            message = f"{code(check.command)} failed when it last ran. Name it, or a test that fails, under State."
+            found.append(Finding("omitted-failure", "error" if last else "warning", 1, message))
+    return found
+
+
+def _programs(line: str) -> list[str]:
+    """How a writer names each check in a command line: "pytest", "npm test" or "mise run lint"."""
+    checks = (words for words in shell.commands(line) if shell.steps(" ".join(words)))
+    return [" ".join(takewhile(lambda word: re.fullmatch(r"\w[\w:-]*", word), words)) for words in checks]
+
+
+class _Vetting:
+    def __init__(self, note: Note, from_summary: bool) -> None:
+        self.note, self.kept, self.last_ids = note, note.kept(), dict(note.last_ids)
+        self.words, self.from_summary = Words(note.said), from_summary
+        self.findings: list[Finding] = []
+
+    def may_retire(self, item: Item) -> bool:
+        if item.id in self.kept:
+            return self._may_end(item)
+        if not item.id or int(item.id[1:]) > self.last_ids.get(item.id[0], 0):  # else it has gone already
+            self._report("unknown-id", item, f"{UNKNOWN}: {code(item.id or item.text, 60)}.")
+        return False
+
+    def place(self, section: str, item: Item, beside: int) -> str:
+        """The section in which a kept line stands, or "" if it is refused or changes nothing."""
+        if item.id and item.id not in self.kept:
+            # A writer that numbers its new lines in sequence means no other item.
+            if not 0 < int(item.id[1:]) - self.last_ids.get(item.id[0], 0) <= beside:
+                self._report("unknown-id", item, f"{UNKNOWN}, so the line with [{item.id}] was added as a new one.")
+            item.id = ""
+        line, old = item.text, self.kept[item.id][1] if item.id else None
+        cited = self.words.cited_by(line) if section in ("Rules", "Approval") else None
+        if cited:
+            item.text, item.quote, item.at = cited.wording, cited.quote, cited.at
+            item.about = cited.about if section == "Approval" or len(cited.quote) < 40 else ""
+        if old and (wording(old.text), old.kind) == (wording(item.text), item.kind):
+            item.quote, item.about, item.at = old.quote, old.about, old.at
+            return section if old.kind == "may" and not self.from_summary else ""
+        if (item.kind == "may" and self.from_summary) or (
+            old and not self._may_end(Item(line, item.id, line=item.line))
+        ):
+            return ""
+        if cited or not (section == "Rules" or item.kind == "may"):
+            return self._accepted(section, item)
+        return self._uncited(section, item, old)
+
+    def _accepted(self, section: str, item: Item) -> str:
+        """A rule that is sent again with the right words takes the place of the observation that it had become."""
+        if section == "Rules" and not item.id:
+            for earlier in self.note.get("Approach"):
+                if (places := quotations(earlier.text)) and fold(earlier.text[: places[0][0]]) == fold(item.text):
+                    item.id = earlier.id
+        return section
+
+    def _uncited(self, section: str, item: Item, old: Item | None) -> str:
+        twin = old or ledger.identical(self.note, section, item)
+        if twin and twin.kind == "unconfirmed" and old:  # reworded, and still a guess
+            item.kind, item.quote = "unconfirmed", old.quote
+            return section
+        if twin and section == "Rules" and not old:  # a repeat of a rule that stands
+            return ""
+        home = "Approach" if section == "Rules" else section
+        item.kind = "unproven" if item.kind else ""
+        twin = ledger.identical(self.note, home, item)
+        item.id = item.id or (twin.id if twin else ledger.new_id(self.note, home))
+        missed = "The quotation is not in what the user typed" if quotations(item.text) else "It quotes no words"
+        effect = "stands under Approach as your observation" if section == "Rules" else "grants nothing"
+        self._report(
+            "false-quote",
+            item,
+            f"{missed}, so the line {effect}. If the user did say it, send it again under {section}, starting with "
+            f"[{item.id}] and ending with their exact words in double quotes.",
+        )
+        return home
+
+    def _may_end(self, line: Item) -> bool:
+        """A rule or a limit ends only on words that the user said after it."""
+        section, old = self.kept[line.id]
+        if section not in ("Rules", "Their rules", "Approval") or old.kind in (*ledger.PASSING, "observed"):
+            return True
+        if self.from_summary:
+            return False
+        cited = self.words.cited_by(line.text)
+        if old.kind == "unconfirmed" or (cited and cited.at > old.at and cited.quote != old.quote):
+            return True
+        message = f"[{old.id}] stays: to replace or retire it, quote the words with which the user changed it later."
+        self._report("false-quote", line, message)
+        return False
+
+    def _report(self, rule: str, item: Item, message: str) -> None:
+        self.findings.append(Finding(rule, "error", item.line, message))
