@@ -2,41 +2,43 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from heapq import heapify, heappop, heappush
 from itertools import groupby
-from math import log
 
 from msgspec import Struct
 
 from handoff.note.said import Message, quote
 from handoff.note.text import units
-from handoff.session import prose
+from handoff.session import outline
 from handoff.session.turns import Ending, Kind
 
-USER_SHARE = 0.55
+USER_SHARE = 0.55  # of the room, if the agent's part wants the rest
+LEAST_WEIGHT = 0.2  # below this a sentence is not shown even where there is room
+LONG_MESSAGE, LEAST_WORTH = 400, 0.15  # a long message is often a pasted document, so its dull sentences must compete
 # How each kind of text is introduced, and its weight beside a closing reply.
 KINDS: dict[Kind, tuple[str, float]] = {
     "answer": ("Agent", 1),
-    "remark": ("Agent", 0.7),
-    "approved": ("Plan, approved", 0.8),
-    "proposed": ("Plan, not approved", 0.8),
-    "rejected": ("Plan, refused", 0.5),
-    "report": ("Subagent", 0.55),
-    "summary": ("Host's summary", 0.8),
-    "commit": ("Committed", 0.9),
-    "retry": ("Ran", 0.8),
-    "calls": ("Last calls", 2),
+    "remark": ("Agent", 0.65),
+    "approved": ("Approved plan", 0.75),
+    "proposed": ("Proposed plan", 0.75),
+    "rejected": ("Refused plan", 0.4),
+    "report": ("Subagent's report", 0.55),
+    "summary": ("Host's summary", 0.9),
+    "commit": ("Committed", 0.8),
+    "retry": ("Ran", 0.7),
+    "calls": ("Last calls", 3),
 }
 MARKS = {"answered": "", "interrupted": " (interrupted)", "error": " (cut off)", "unfinished": " (not finished)"}
 
 
 class Part(Struct, omit_defaults=True, gc=False):
     kind: Kind
-    text: str  # plain lines, as `prose.without_markup` gives them
+    text: str  # plain lines, as `outline.plain` gives them
     after: int = 1  # how many of the turn's messages came before it
+    about: str = ""  # a plan's file, or a subagent's task
 
 
 class Turn(Struct, omit_defaults=True):
@@ -61,8 +63,7 @@ class Piece(Struct, gc=False):
     place: tuple[int, int, int, int]  # its turn, the messages before it, its part (-1 for the user's), its own index
     text: str
     weight: float
-    terms: frozenset[str] = frozenset()
-    needs: "Piece | None" = None  # the sentence or heading without which it would mislead
+    needs: "Piece | None" = None  # the sentence, heading or request without which it would mislead
     shown: bool = False
 
 
@@ -70,20 +71,21 @@ def lines(turns: list[Turn], room: int, quoted: Collection[str]) -> tuple[list[s
     typed, others = _pieces(turns, quoted)
     typed.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
     order: list[Piece] = []
-    left = room - _take(iter(typed), int(room * USER_SHARE), order)
-    left -= _take(_most_telling(others), left, order)
-    _take(iter(typed), left, order)
+    left = room - _take(typed, int(room * USER_SHARE), order)
+    ample = 2 * sum(len(piece.text) + 20 for piece in others) < left
+    left -= _take(others if ample else _most_telling(others), left, order)
+    _take(typed, left, order)
+
+    def size(count: int) -> int:
+        return sum(units(line) + 1 for line in _render(turns, order[:count]))
+
     # Costs were estimates, so the last chosen go until the lines really fit.
-    count = bisect_right(range(1, len(order) + 1), room, key=lambda n: _size(_render(turns, order[:n])))
-    cut = {piece.place[0] for piece in (*typed, *others) if not piece.shown} | {p.place[0] for p in order[count:]}
-    return _render(turns, order[:count]), len(cut)
+    count = len(order) if size(len(order)) <= room else bisect_right(range(1, len(order)), room, key=size)
+    missing = [piece for piece in (*typed, *others) if not piece.shown] + order[count:]
+    return _render(turns, order[:count]), len({piece.place[0] for piece in missing})
 
 
-def _size(lines: list[str]) -> int:
-    return sum(units(line) + 1 for line in lines)
-
-
-def _take(pieces: Iterator[Piece], room: int, order: list[Piece]) -> int:
+def _take(pieces: Iterable[Piece], room: int, order: list[Piece]) -> int:
     """Add pieces, each after those that it needs, until the room is used. Returns the room that they took."""
     used, opened = 0, {piece.place[:3] for piece in order}
     for piece in pieces:
@@ -95,108 +97,98 @@ def _take(pieces: Iterator[Piece], room: int, order: list[Piece]) -> int:
                 link.shown = True
                 order.append(link)
                 opened.add(link.place[:3])
-        elif room - used < 80:
+        elif room - used < 100:
             break
     return used
 
 
 def _unshown(piece: Piece | None) -> list[Piece]:
-    chain = []
-    while piece and not piece.shown:
-        chain.append(piece)
-        piece = piece.needs
-    return chain
+    return [piece, *_unshown(piece.needs)] if piece and not piece.shown else []
 
 
 def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], list[Piece]]:
-    """What the user typed, and everything else."""
-    typed: list[Piece] = []
-    others: list[Piece] = []
+    """The user's words that come first, and all that competes for the rest. A repeat counts where it came last."""
+    typed: dict[tuple[str, str], Piece] = {}
+    others: dict[str, Piece] = {}
     for t, turn in enumerate(turns):
-        age = len(turns) - 1 - t
-        recency = 1 + 0.8 * 0.6**age
-        own = []
+        age, request = len(turns) - 1 - t, None
+        weight = (1 + 0.8 * 0.7**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
         for m, message in enumerate(turn.said):
+            long = sum(len(s.text) for s in message.sentences if not s.pasted) > LONG_MESSAGE * (1 if age else 4)
             for s, sentence in enumerate(message.sentences):
-                if sentence.pasted:
-                    others.append(Piece((t, m + 1, -1, s), sentence.text, 0.6 * recency, _terms(sentence.text)))
-                elif sentence.text not in quoted:
-                    own.append(Piece((t, m + 1, -1, s), sentence.text, sentence.worth + 0.5**age))
-        typed += own
+                if sentence.text in quoted:
+                    continue
+                text = f"{sentence.text} (answering: {message.about})" if message.about and not s else sentence.text
+                piece = Piece((t, m + 1, -1, s), text, sentence.worth + 0.5**age)
+                if sentence.pasted or (long and s and sentence.worth < LEAST_WORTH):
+                    piece.weight, others[text] = 0.4 * weight, piece
+                else:
+                    typed[text, "" if len(text) > 30 else turn.at] = piece
+                request = request or piece
+        # What the user's next words quote as their question need not be shown twice.
+        answered = turns[t + 1].said[0].about if age and turns[t + 1].said else ""
         for p, part in enumerate(turn.parts):
+            scale = weight * KINDS[part.kind][1] * (part.kind != "calls" or age < 2)
+            scale *= 2 if part.kind == "remark" and turn.ending != "answered" and age < 2 else 1
+            scale *= 0.7 + 0.5 * (p + 1) / len(turn.parts) if part.kind == "remark" else 1  # guesses come first
             found: list[Piece] = []
-            for s, (text, form, needs) in enumerate(_sentences(part.text, part.kind == "remark")):
-                needed = found[needs] if needs >= 0 else own[0] if own else None
-                weight = form * KINDS[part.kind][1] * recency
-                found.append(Piece((t, part.after, p, s), text, weight, _terms(text), needed))
-            others += found
-    return typed, others
-
-
-@lru_cache(maxsize=4096)
-def _sentences(text: str, remark: bool) -> list[tuple[str, float, int]]:
-    """Each sentence with its weight by form, and the index of the one that it needs, or -1."""
-    found: list[tuple[str, float, int]] = []
-    heading = -1
-    lines = text.split("\n")
-    for at, line in enumerate(lines):
-        if line.startswith("# "):
-            heading = len(found)
-            found.append((line[2:].rstrip(":") + ":", 0.3, -1))
-            continue
-        weight = 1.3 if at in (0, len(lines) - 1) else 0.7 if line[:1] in "|`" else 1
-        for n, sentence in enumerate(prose.sentences(line)):
-            found.append((sentence, weight, len(found) - 1 if n else heading))
-    if remark and found:
-        found[-1] = (found[-1][0], 0.4, found[-1][2])
-    return found
+            for s, (text, form, needs) in enumerate(outline.weighed(part.text, part.kind == "remark")):
+                found.append(Piece((t, part.after, p, s), text, form * scale, found[needs] if needs >= 0 else request))
+                if form * scale >= LEAST_WEIGHT and not (answered and text[:40] in answered):
+                    others[text] = found[-1]
+    return list(typed.values()), list(others.values())
 
 
 @lru_cache(maxsize=20_000)
 def _terms(text: str) -> frozenset[str]:
-    return frozenset(word[:6] for word in re.findall(r"[\u2e80-\ud7ff]{1,2}|[^\W_\u2e80-\ud7ff]{2,}", text.lower()))
+    """Words by their first letters, and pairs of characters in scripts without spaces."""
+    return frozenset(re.findall(r"([a-z\d\xc0-\u052f]{2,6}|[^\0-\u2e7f]{2})[a-z\d\xc0-\u052f]*", text.lower()))
 
 
 def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:
-    """The pieces by how much each adds for its length. A word counts for less each time that it has been shown."""
-    counts = Counter(term for piece in pieces for term in piece.terms)
-    value = {term: log(1 + len(pieces) / count) * min(1, 0.4 + 0.2 * count) for term, count in counts.items()}
+    """The pieces by how much each adds for its length. A word, or a turn, counts for less the more it was shown."""
+    # A word that the session comes back to matters more than one that it uses once, or one that is everywhere.
+    counts = Counter(term for piece in pieces for term in _terms(piece.text))
+    value = defaultdict(float, {term: 0.6 if count == 1 else count**-0.1 for term, count in counts.items()})
+    used: Counter[int] = Counter()
 
     def gain(piece: Piece) -> float:
-        chain = _unshown(piece)
-        told = sum(link.weight * sum(map(value.__getitem__, link.terms)) for link in chain)
-        return told / (30 + sum(len(link.text) for link in chain))
+        told = piece.weight * sum(map(value.__getitem__, _terms(piece.text)))
+        cost = 22 + len(piece.text) + 0.7 * sum(len(link.text) for link in _unshown(piece.needs))
+        return float(told / cost / (1 + used[piece.place[0]] / 500) ** 0.25)
 
     heap = [(-gain(piece), -at) for at, piece in enumerate(pieces)]
     heapify(heap)
-    seen: set[str] = set()
     while heap:
         before, at = heappop(heap)
-        if (piece := pieces[-at]).shown or piece.text in seen:
+        if (piece := pieces[-at]).shown:
             continue
-        if (now := gain(piece)) < -0.95 * before:
+        if (now := gain(piece)) < -0.9 * before:
             heappush(heap, (-now, at))
             continue
         chain = _unshown(piece)
         yield piece
-        seen.add(piece.text)
-        for term in (term for link in chain if link.shown for term in link.terms):
-            value[term] *= 0.7
+        for link in filter(lambda link: link.shown, chain):
+            used[link.place[0]] += len(link.text)
+            for term in _terms(link.text):
+                value[term] *= 0.65
 
 
 def _render(turns: list[Turn], pieces: list[Piece]) -> list[str]:
     lines, day = [], ""
     for t, of_turn in groupby(sorted(pieces, key=lambda piece: piece.place), lambda piece: piece.place[0]):
-        turn, texts, label = turns[t], [], ""
+        turn, texts, before = turns[t], [], ""
         for (after, p), group in groupby(of_turn, lambda piece: piece.place[1:3]):
-            shown = {piece.place[3]: piece.text for piece in group}
+            shown, label = {piece.place[3]: piece.text for piece in group}, ""
             if p < 0:
                 texts.append(quote(turn.said[after - 1], shown))
-                label = ""
-                continue
-            text = " ".join("… " * (s > 0 and s - 1 not in shown) + text for s, text in shown.items())
-            before, label = label, KINDS[turn.parts[p].kind][0]
-            texts.append(f"{texts.pop()} {text}" if label == before == "Agent" else f"{label}: {text}")
+            else:
+                part = turn.parts[p]
+                label = KINDS[part.kind][0] + f" ({part.about})" * bool(part.about)
+                text = " ".join("… " * (s > min(shown) and s - 1 not in shown) + text for s, text in shown.items())
+                texts.append(f"{texts.pop()} … {text}" if label == before else f"{label}: {text}")
+            before = label
         dated, day = f", {turn.at[:10]}" * (turn.at[:10] > day), max(day, turn.at[:10])
-        lines += [f"- {turn.number}{dated}{MARKS[turn.ending]}: {texts[0]}", *(f"  {text}" for text in texts[1:])]
+        marks = " (with an image)" * bool(turn.images) + MARKS[turn.ending]
+        lines += [f"- {turn.number}{dated}{marks}: {texts[0]}", *(f"  {text}" for text in texts[1:])]
     return lines

@@ -1,6 +1,8 @@
 """Turns as a note stores them: each request with the agent's part, and what they say about the next step."""
 
+from bisect import bisect_left
 from collections.abc import Collection
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -8,18 +10,19 @@ from handoff.note import excerpts, said
 from handoff.note.excerpts import Part as Part
 from handoff.note.excerpts import Turn as Turn
 from handoff.note.text import clip, code, safe
-from handoff.session import prose, replies
+from handoff.session import outline, replies
 from handoff.session import turns as spoken
 from handoff.session.events import Call, Event, Said, Session, Skill
 from handoff.session.words import split_note
 
 STORED = 300_000
-LONGEST_PART = 12_000
+LONGEST_PART, LONGEST_REPORT = 12_000, 4000
 RECENT = 4  # turns of talk after which an earlier piece of work is no longer the request in hand
+PLANS = ("approved", "proposed", "rejected")
 ENDINGS = {
     "answered": "The agent answered it, so do not run it again.",
     "interrupted": "The user interrupted it. Ask whether to go on with it.",
-    "error": "It was cut off by {error}. See what is done already, then finish it.",
+    "error": "It was cut off by {}. See what is done already, then finish it.",
     "unfinished": "It was cut off before the agent finished. See what is done already, then finish it.",
 }
 
@@ -27,44 +30,46 @@ ENDINGS = {
 def turns(session: Session, since: int, first: int) -> list[Turn]:
     """The turns of `session.events[since:]`, numbered from `first`."""
     found: list[Turn] = []
-    events, room = session.events, STORED
-    messages = said.by_place(events)
-    for span in reversed(spoken.spans(events, since)):
-        acts = [event for _, event in spoken.acts(events, span)]
-        places = [place for place in span if place in messages]
-        turn = Turn(0, acts[0].at if acts else "", session.id, session.host, session.source)
-        turn.said = [messages[place] for place in places]
-        turn.calls = sum(isinstance(event, Call) for event in acts)
+    messages, room = {id(session.events[at]): each for at, each in said.by_place(session.events).items()}, STORED
+    for acts in reversed(spoken.split(session.events, since)):
+        places = [place for place, event in enumerate(acts) if id(event) in messages]
+        calls = [event for event in acts if isinstance(event, Call)]
+        turn = Turn(0, acts[0].at, session.id, session.host, session.source, calls=len(calls))
+        turn.said = [messages[id(acts[place])] for place in places]
         turn.ending, error = spoken.ending(acts)
-        turn.error = clip(error, 120)
-        for place, kind, text in spoken.findings(events, span):
-            # Reading costs time, so turns that `bounded` would thin to nothing are not read.
-            if room > 0 and (text := _plain(text, session)):
-                turn.parts.append(Part(kind, text, sum(before < place for before in places)))
-                room -= len(text)
+        turn.error = _line(error, 120)
+        turn.images = [_line(path, 200) for event in acts if isinstance(event, Said) for path in event.images][-8:]
+        turn.skills = [_line(e.name, 60) for e in acts if isinstance(e, Skill) and not e.name.endswith("handoff")][-8:]
+        # Reading costs time, so what `bounded` would drop is not read.
+        for place, kind, text, about in reversed(list(spoken.findings(acts))) if room > 0 else ():
+            if room > 0 and (plain := _plain(text, session, LONGEST_REPORT if kind == "report" else LONGEST_PART)):
+                turn.parts.insert(0, Part(kind, plain, bisect_left(places, place), _line(about, 100)))
+                room -= len(plain)
         if len(found) < RECENT:
-            _add_loose_ends(turn, acts, events[span.start : span.stop])
-        if turn.said or turn.calls or turn.parts:
+            _add_loose_ends(turn, acts, calls)
+        if turn.said or turn.calls or turn.parts or turn.images:
             found.append(turn)
-    for number, turn in enumerate(reversed(found), first):
-        turn.number = number
-    return found[::-1]
+    return [replace(turn, number=number) for number, turn in enumerate(reversed(found), first)]
 
 
-def _plain(text: str, session: Session) -> str:
-    text = safe(split_note(text)[1][: 4 * LONGEST_PART])
-    text = text.replace(session.folder + "/", "") if len(session.folder) > 1 else text
-    return said.unquoted("\n".join(prose.without_markup(text)))[:LONGEST_PART]
+def _line(text: str, length: int) -> str:
+    return said.unquoted(clip(text, length))
 
 
-def _add_loose_ends(turn: Turn, acts: list[Event], events: list[Event]) -> None:
-    turn.images = [clip(path, 200) for event in acts if isinstance(event, Said) for path in event.images][-8:]
-    turn.skills = list(dict.fromkeys(clip(event.name, 60) for event in events if isinstance(event, Skill)))[-8:]
+def _plain(text: str, session: Session, length: int) -> str:
+    """Of a text that is too long, the start and the end."""
+    text = safe(split_note(text)[1])
+    text = text.replace(f" {session.folder}/", " ") if len(session.folder) > 1 else text
+    text = said.unquoted("\n".join(outline.plain(text)))
+    return text if len(text) <= length else f"{text[: length * 2 // 3].strip()} …\n… {text[-length // 3 :].strip()}"
+
+
+def _add_loose_ends(turn: Turn, acts: list[Event], calls: list[Call]) -> None:
     if asked := spoken.question(acts):
-        options = "; ".join(clip(option, 100) for option in asked.options[:6])
-        turn.question = said.unquoted(clip(asked.text, 400) + f" Options: {options}" * bool(options)).replace("**", "")
-    if turn.ending != "answered" and (calls := [event for event in acts if isinstance(event, Call)][-4:]):
-        shown = (f"{clip(call.tool, 40)} {clip(call.target, 120)} ({call.state})" for call in calls)
+        options = "; ".join(_line(option, 100) for option in asked.options[:6])
+        turn.question = (_line(asked.text, 400) + f" Options: {options}" * bool(options)).replace("**", "")
+    if turn.ending != "answered" and calls:
+        shown = (f"{_line(call.tool, 40)} {code(call.target, 100)} ({call.state})" for call in calls[-3:])
         turn.parts.append(Part("calls", said.unquoted("; ".join(shown)), len(turn.said)))
 
 
@@ -93,7 +98,7 @@ def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[l
 
 def _task(turn: Turn) -> str:
     """The turn's request, if it can be understood alone."""
-    typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences if not s.pasted]
+    typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences[:2] if not s.pasted]
     return next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
 
 
@@ -102,8 +107,8 @@ def title_of(turns: list[Turn]) -> str:
     best, title, work = -1.0, "", 0.0
     for age, turn in enumerate(reversed(turns[-200:])):
         work += (turn.calls + sum(len(part.text) for part in turn.parts) / 2000) * 0.8**age
-        written = (part.text for part in turn.parts if part.kind in ("approved", "summary"))
-        if task := _task(turn) or ("" if turn.said else next(written, "").partition("\n")[0].strip("# ")):
+        written = (part.text for part in turn.parts if part.kind in PLANS)
+        if task := next((text[2:].partition("\n")[0] for text in written if text[:2] == "# "), "") or _task(turn):
             best, title, work = max(best, work), task if work > best else title, 0
     return clip(title, 60)
 
@@ -113,29 +118,32 @@ def next_lines(turns: list[Turn]) -> list[str]:
     if not turns:
         return []
     recent = turns[-RECENT:]
-    worked = [turn for turn in recent if turn.calls or turn.ending != "answered"]
+    worked = [t for t in recent if t.calls or t.ending != "answered" or any(p.kind in PLANS for p in t.parts)]
     last = worked[-1] if worked else max(reversed(recent), key=lambda turn: sum(len(p.text) for p in turn.parts))
     asked = next((turn for turn in reversed(turns) if turn.number <= last.number and turn.said), last)
     request = f": {_opening(asked.said[0])}" if asked.said else "."
-    found = [f"The last request worked on is in turn {asked.number}{request} "]
-    found[0] += ENDINGS[last.ending].format(error=code(last.error))
-    basis = [turn for turn in turns if turn.number >= asked.number]
-    if images := [code(path, 200) if path else "one with no file" for turn in basis for path in turn.images]:
-        found.append(f"Images that came with it: {', '.join(images[-8:])}.")
-    if skills := dict.fromkeys(code(skill) for turn in recent for skill in turn.skills):
-        found.append(f"Skills in use, to load again: {', '.join(skills)}.")
-    plans = [(t, p) for t in basis for p in t.parts if p.kind in ("approved", "proposed", "rejected")]
-    if plans and plans[-1][1].kind != "approved":
-        found.append(f"The plan in turn {plans[-1][0].number} is NOT approved. Wait for the user's answer.")
+    found = [f"The request in hand is turn {asked.number}{request} {ENDINGS[last.ending].format(code(last.error))}"]
+    if last is not turns[-1]:
+        found[0] += f" After turn {last.number} there was only talk, which may change it."
+    images = (path for turn in turns if turn.number >= asked.number for path in turn.images)
+    if shown := [code(path, 200) if path else "one that was not kept (ask for it again)" for path in images]:
+        found.append(f"Images that came with it: {', '.join(shown[-8:])}.")
+    skills = {code(name): turn.number for turn in turns if turn.session == last.session for name in turn.skills}
+    if loaded := [f"{name} (turn {number})" for name, number in sorted(skills.items(), key=lambda pair: pair[1])]:
+        found.append(f"Skills to load again if they still apply: {', '.join(loaded[-4:])}.")
+    plans = [part.kind for part in last.parts if part.kind in PLANS]
+    if plans and plans[-1] != "approved":
+        found.append(f"The plan in turn {last.number} is NOT approved. Wait for the user's answer.")
     if turns[-1].question:
         found.append(f"Waiting for the user's answer, so do not answer it yourself: {turns[-1].question}")
+    elif last.question:
+        found.append(f"Turn {last.number} ended on this question, and no work has followed: {last.question}")
     return found
 
 
 def _opening(message: said.Message) -> str:
-    places, room = [], 500
-    for place in sorted(range(len(message.sentences)), key=lambda at: message.sentences[at].pasted):
-        if room > 0:
-            places.append(place)
-            room -= len(message.sentences[place].text)
-    return said.quote(message, sorted(places))
+    """The request's first sentence, and as many of its best as make a few lines."""
+    every = message.sentences
+    best = sorted(range(len(every)), key=lambda at: (at > 0, every[at].pasted, -every[at].worth))[:12]
+    sizes = accumulate(len(every[at].text) for at in best)
+    return said.quote(message, sorted(at for at, size in zip(best, sizes, strict=True) if size < 500 or not at))

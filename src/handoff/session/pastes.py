@@ -30,7 +30,7 @@ _GLUE = frozenset(
     "de la el que le les en un una et est der die das und ist não um é".split()
 )
 _SOURCES = frozenset("review reviewer feedback comment comments said says wrote suggested replied output".split())
-_ALARMS = ("error", "exception", "fail", "fatal", "panic", "denied", "cannot", "not found")
+_ALARMS = ("error", "exception", "fail", "fatal", "panic", "denied", "cannot", "not found", "unknown ")
 _PUNCTUATION = str.maketrans("", "", ".,;:!?'’\"“”()*-`")
 
 
@@ -127,6 +127,9 @@ def _lines(lines: list[str], voice: Voice) -> Iterator[tuple[Voice, str]]:
     for at in range(len(lines), 0, -1):
         if following[at] in ("unclear", "prose"):
             following[at] = following[at + 1]
+    # Where machine text keeps coming back, a paragraph between is more of the same log. A line alone may be a comment.
+    logged = sum(look == "machine" for look, _ in groupby(following)) > 5
+    log = range(looks.index("machine"), len(looks) - looks[::-1].index("machine")) if logged else range(0)
     last: Voice = voice
     citing = len(lines) > 2 and any(line.strip().endswith(" Severity") for line in lines[:8])
     cited = False
@@ -149,7 +152,9 @@ def _lines(lines: list[str], voice: Voice) -> Iterator[tuple[Voice, str]]:
         elif citing:
             last, cited = ("machine" if len(line) > 200 else "quoted"), True
         elif look == "personal":
-            last = "quoted" if before and after and joined else voice
+            last = "quoted" if before and (after or at in log) and joined else voice
+        elif at in log and (joined or looks[at + 1] != "blank"):
+            last = "machine" if look == "unclear" or before else "quoted"
         elif look == "unclear":
             last = "machine" if (before and joined) or (after and (before or not line.endswith(":"))) else voice
         elif before and (joined or after or line[0] in " \t"):

@@ -78,17 +78,3 @@ def _ends(word: str, first: bool, following: list[str]) -> bool:
     if len(bare) == 1 or (first and bare[:-1].isdigit()):
         return False
     return not (bare.lower() == "etc." and following and following[0][0].islower())
-
-
-def without_markup(text: str) -> Iterator[str]:
-    """Markdown as plain lines. A heading starts with "# ", a table's row with "|", a short block of code with "`"."""
-    for at, block in enumerate(re.split(r"(?m)^[ \t]*```.*", text) if "```" in text else [text]):
-        if at % 2:
-            if 0 < len(code := " ; ".join(" ".join(line.split()) for line in block.strip().splitlines())) < 240:
-                yield f"`{code}`"
-            continue
-        linked = re.sub(r"\[([^][\n]+)\]\([^()\s]+\)", r"\1", block) if "](" in block else block
-        for raw in linked.replace("**", "").replace("`", "").splitlines():
-            line = " ".join(raw.split())
-            if line.strip("|-:=*_#> "):
-                yield "# " + line.lstrip("# ") if line.startswith(("# ", "##")) else line.removeprefix("> ")

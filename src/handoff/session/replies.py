@@ -4,7 +4,7 @@ from handoff.session.cues import core, opening, tokens, unspaced
 from handoff.session.pastes import clip
 from handoff.session.prose import split
 
-ABOUT_LIMIT = 140
+ABOUT_LIMIT = 200
 
 _VERDICTS = frozenset(
     "yes yeah yep yup y ok okay sure no nope nah n agreed correct exactly right both neither lgtm approved proceed "

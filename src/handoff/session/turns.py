@@ -9,7 +9,6 @@ from handoff.session.events import (
     Asked,
     Call,
     Compacted,
-    Edit,
     Event,
     Interrupted,
     JobEnded,
@@ -19,38 +18,33 @@ from handoff.session.events import (
     Report,
     Run,
     Said,
+    Skill,
 )
 
 Kind = Literal["answer", "remark", "approved", "proposed", "rejected", "report", "summary", "commit", "retry", "calls"]
 Ending = Literal["answered", "interrupted", "error", "unfinished"]
 
-_ACTS = (Said, Reply, Call, Plan, Asked, Interrupted, JobEnded, Report, Compacted)
+_ACTS = (Said, Reply, Call, Plan, Asked, Interrupted, JobEnded, Report, Recap, Compacted, Skill)
 
 
-def acts(events: list[Event], span: range) -> list[tuple[int, Event]]:
-    """What the user and the main agent did, without the bookkeeping between."""
-    placed = zip(span, events[span.start : span.stop], strict=True)
-    return [(at, event) for at, event in placed if isinstance(event, _ACTS) and not getattr(event, "agent", "")]
-
-
-def spans(events: list[Event], since: int = 0) -> list[range]:
-    """Where each turn of `events[since:]` lies. Asking for a handoff, and writing it, are in none."""
-    found: list[range] = []
-    start: int | None = 0  # None while a handoff is being written
-    last: Event | None = None
-    for place, event in acts(events, range(len(events))):
-        resting = isinstance(last, Reply | Interrupted)
-        saving = isinstance(event, Said) and event.channel != "answer" and phrases.asks_to_save(event.text)
-        if isinstance(event, Said):
-            opens = start is None or event.channel in ("prompt", "command") or (event.channel == "queued" and resting)
-        else:
-            opens = start is None and resting and isinstance(event, JobEnded | Report)
-        if saving or opens:
-            found += [] if start is None else [range(start, place)]
-            start = None if saving else place
-        last = event
-    found += [] if start is None else [range(start, len(events))]
-    return [range(max(span.start, since), span.stop) for span in found if span.stop > max(span.start, since)]
+def split(events: list[Event], since: int = 0) -> list[list[Event]]:
+    """What the user and the main agent did in each turn of `events[since:]`. Making a handoff is in no turn."""
+    found: list[list[Event]] = [[]]
+    saving = resting = False
+    for place, event in enumerate(events):
+        if not isinstance(event, _ACTS) or (isinstance(event, Call) and event.agent):
+            continue
+        if isinstance(event, Said) and event.channel != "answer":
+            if saving or event.channel in ("prompt", "command") or (event.channel == "queued" and resting):
+                found.append([])
+            saving = phrases.asks_to_save(event.text)
+        elif saving and resting and isinstance(event, JobEnded | Report):
+            saving = False
+            found.append([])
+        if place >= since and not saving:
+            found[-1].append(event)
+        resting = isinstance(event, Reply | Interrupted) or (resting and isinstance(event, Recap | Compacted))
+    return [turn for turn in found if turn]
 
 
 def closing_replies(turn: list[Event]) -> list[Reply]:
@@ -65,10 +59,10 @@ def closing_replies(turn: list[Event]) -> list[Reply]:
 
 def ending(turn: list[Event]) -> tuple[Ending, str]:
     """How the turn ended, and the host's error if there was one."""
-    last = next((e for e in reversed(turn) if isinstance(e, Said | Reply | Call | Plan | Interrupted)), None)
+    last = next((e for e in reversed(turn) if isinstance(e, Said | Reply | Call | Plan | Asked | Interrupted)), None)
     if isinstance(last, Interrupted):
         return "error" if last.error else "interrupted", last.error
-    handed_back = isinstance(last, Reply) or (isinstance(last, Plan) and last.state != "approved")
+    handed_back = isinstance(last, Reply | Asked) or (isinstance(last, Plan) and last.state != "approved")
     return "answered" if handed_back else "unfinished", ""
 
 
@@ -87,28 +81,25 @@ def question(turn: list[Event]) -> Asked | None:
     return None
 
 
-def findings(events: list[Event], span: range) -> Iterator[tuple[int, Kind, str]]:
-    """The agent's part of a turn, each text with its place."""
-    turn = events[span.start : span.stop]
-    closing = set(map(id, closing_replies([event for _, event in acts(events, span)])))
+def findings(turn: list[Event]) -> Iterator[tuple[int, Kind, str, str]]:
+    """The agent's part of a turn: each text with its index in the turn, its kind, and a plan's file or a task."""
+    closing = set(map(id, closing_replies(turn)))
     failed: Run | None = None
-    for place, event in enumerate(turn, span.start):
+    for place, event in enumerate(turn):
         if isinstance(event, Reply):
-            yield place, "answer" if id(event) in closing else "remark", event.text
+            yield place, "answer" if id(event) in closing else "remark", event.text, ""
         elif isinstance(event, Plan):
-            yield place, event.state, event.text + f"\nThe whole plan is in {event.path}" * bool(event.path)
+            yield place, event.state, event.text, event.path
         elif isinstance(event, Report):
-            yield place, "report", f"# {event.task}\n{event.text}"
-        elif isinstance(event, Recap):
-            yield place, "summary", event.text
-        elif isinstance(event, Compacted):
-            yield place, "summary", event.summary
-        elif isinstance(event, Run) and not event.agent:
+            yield place, "report", event.text, event.task
+        elif isinstance(event, Recap | Compacted):
+            yield place, "summary", event.text if isinstance(event, Recap) else event.summary, ""
+        elif isinstance(event, Run):
             if event.state == "done" and "git commit" in event.target:
-                yield from ((place, "commit", line) for line in re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output))
+                yield place, "commit", "\n".join(re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output)), ""
             if failed and event.state == "done" and _is_retry(failed.target, event.target):
                 error = failed.output.strip().rpartition("\n")[2]
-                yield place, "retry", f"{failed.target} failed with: {error} Then this worked: {event.target}"
+                yield place, "retry", f"```\n{failed.target}\nfailed: {error}\nthen worked: {event.target}\n```", ""
             failed = event if event.state == "failed" else None
 
 
@@ -117,7 +108,3 @@ def _is_retry(failed: str, worked: str) -> bool:
     before, after = set(failed.split()), set(worked.split())
     short = max(len(failed), len(worked)) < 200 and "\n" not in failed + worked
     return short and before != after and 2 * len(before & after) > len(before)
-
-
-def edited(turn: list[Event]) -> list[str]:
-    return [event.target for event in turn if isinstance(event, Edit) and event.state == "done"]
