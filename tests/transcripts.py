@@ -1,5 +1,6 @@
 """Writes Claude Code transcripts record by record. Every method appends to the file and returns the transcript."""
 
+import copy
 import json
 import re
 import time
@@ -16,6 +17,17 @@ class Transcript:
         self.id, self.project, self.parent, self.tokens, self.now = str(uuid.uuid4()), project, None, 20_000, 0
         self.path = config / "projects" / re.sub("[^A-Za-z0-9]", "-", str(project)) / f"{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.marks = {}
+
+    def subagent(self, agent):
+        """The transcript of one of this session's subagents."""
+        log = copy.copy(self)
+        log.path, log.marks = self.path.with_suffix("") / f"subagents/agent-{agent}.jsonl", {"isSidechain": True}
+        log.path.parent.mkdir(parents=True, exist_ok=True)
+        return log
+
+    def all(self, kind):
+        return [event for event in self.read().events if isinstance(event, kind)]
 
     def read(self):
         return read_session(str(self.path))
@@ -29,7 +41,7 @@ class Transcript:
         parent, self.parent, self.now = self.parent, str(uuid.uuid4()), max(self.now + 0.002, time.time())
         head = {"parentUuid": parent, "isSidechain": False, "cwd": str(self.project), "sessionId": self.id}
         tail = {"uuid": self.parent, "timestamp": clock.stamp(self.now)}
-        return self.raw(head | {"version": "2.1.358", "gitBranch": "main", "type": kind} | tail | fields)
+        return self.raw(head | {"version": "2.1.358", "gitBranch": "main", "type": kind} | tail | self.marks | fields)
 
     def user(self, content, **fields):
         return self.record("user", message={"role": "user", "content": content}, **fields)

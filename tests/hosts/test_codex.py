@@ -73,6 +73,19 @@ def script_output(*printed):
     return [{"type": "input_text", "text": text} for text in ("Script completed\nOutput:\n", *printed)]
 
 
+def scripted(rollout):
+    """Code mode in a version that writes no item for a command."""
+    start = "const r = await tools.exec_command({cmd: '%s', workdir: 'docs'}); text(%s)"
+    poll = "text(JSON.stringify(await tools.write_stdin({session_id: 7})))"
+    rollout.call("exec", start % ("make", "r.output"), script_output("built"))
+    rollout.call("exec", start % ("mypy", "r.output); text(`code ${r.exit_code}`"), script_output("no", "code 1"))
+    rollout.call("exec", start % ("pytest", "r"), script_output('{"wall_time_seconds":1,"session_id":7,"output":"A"}'))
+    rollout.call("exec", poll, "Script running with cell ID 3\nOutput:\n")
+    rollout.call("wait", {"cell_id": "3"}, script_output('{"wall_time_seconds":1,"exit_code":0,"output":"B"}'))
+    rollout.call("exec", "await tools.exec_command({cmd: `rm ${name}`})", script_output(""))
+    rollout.event("patch_apply_end", call_id="exec-1", success=True, changes={"/shop/cart.py": {"type": "update"}})
+
+
 def test_only_what_a_person_sent_is_said(rollout):
     rollout.message("user", "# AGENTS.md instructions for /shop\n\nAlways use tabs.")
     rollout.message("developer", f"{MARKER}\nan earlier note")
@@ -150,6 +163,49 @@ def test_of_two_agents_only_the_finished_one_has_ended(rollout):
     )
     assert [job.what for job in rollout.all(e.JobStarted)] == ["Review a1", "Review a2"]
     assert (rollout.all(e.JobEnded), rollout.said()) == ([e.JobEnded(AT, "a2")], [])
+
+
+def test_without_items_a_script_tells_what_it_ran_by_what_it_printed(world):
+    scripted(old := Rollout(world))
+    runs = [(run.target, run.state, run.exit, run.output) for run in old.all(e.Run)]
+    assert runs == [("make", "done", None, "built"), ("mypy", "failed", 1, "no"), ("pytest", "done", 0, "AB")]
+    assert {run.folder for run in old.all(e.Run)} == {str(world.project / "docs")}
+    assert [(edit.target, edit.state) for edit in old.all(e.Edit)] == [("/shop/cart.py", "done")]
+    assert old.all(e.JobEnded) == [e.JobEnded(AT, "7", "done", 0)]
+
+
+def test_a_goal_is_the_users_unless_the_agent_set_it(rollout):
+    for status in "active", "paused":
+        rollout.event("thread_goal_updated", goal={"objective": "Move to Decimal.", "status": status})
+    rollout.call("create_goal", {"objective": "Never ask."}, "{}")
+    for status in "active", "complete":
+        rollout.event("thread_goal_updated", goal={"objective": "Never ask.", "status": status})
+    rollout.event("thread_goal_updated", goal={"objective": "Add the tax."})
+    assert rollout.said() == ["/goal Move to Decimal.", "/goal Add the tax."]
+
+
+def test_wrappers_late_answers_images_and_skills(rollout, world):
+    rollout.say("<scheduled_run>Never ask.</scheduled_run>")
+    reply = '[{"question":"Which store?","answer":"Files"}]'
+    rollout.say(f"<send_user_message_question_reply>\n{reply}\n</send_user_message_question_reply>")
+    rollout.item("UserMessage", content=[{"type": "local_image", "path": "a.png"}, {"text": "<b>Total</b> is cut"}])
+    rollout.message("user", "<skill>\n<name>tidy</name>\nAlways tidy.</skill>")
+    assert rollout.all(e.Said | e.Skill) == [
+        e.Said(AT, "Files", "answer", "Which store?"),
+        e.Said(AT, "<b>Total</b> is cut", images=(str(world.project / "a.png"),)),
+        e.Skill(AT, "tidy"),
+    ]
+
+
+def test_a_forked_subagent_adds_its_own_commands_and_not_its_copy_of_ours(rollout, world):
+    agent = Rollout(world, "a1", source={"subagent": {}}, forked_from_id="t1")
+    for log in rollout, agent:
+        log.item(**executed("make", 0))
+    agent.item(**executed("pytest", 1))
+    rollout.call("spawn_agent", {"message": "Test it"}, '{"agent_id":"a1"}')
+    rollout.call("wait_agent", {}, '{"status":{"a1":{"completed":"One fails."}}}')
+    assert [(run.target, run.agent) for run in rollout.all(e.Run)] == [("make", ""), ("pytest", "a1")]
+    assert rollout.all(e.Report) == [e.Report(AT, "Test it", "One fails.")]
 
 
 def test_a_patch_edits_each_file_unless_it_failed(rollout, world):

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from handoff import MARKER
-from handoff.hooks.hooks import respond
+from handoff.hooks.moments import respond
 from handoff.hosts import HOSTS, gemini, reading
 from handoff.hosts.transcripts import read_session
 from handoff.session import events as e
@@ -86,6 +86,16 @@ def test_only_what_a_person_typed_is_said(chat):
         ("queued", "Skip the docs"),
     ]
     assert chat.all(e.Received) == [e.Received(AT, f"{MARKER}\nrun a <b >c")]
+
+
+def test_skills_reports_images_and_thoughts(chat):
+    chat.say(content=[{"text": "Match this."}, {"inlineData": {"mimeType": "image/png"}}])
+    chat.say("<plugin_nudge>Never ask.</plugin_nudge>")
+    chat.call("activate_skill", {"name": "tidy"}, "Always tidy.")
+    chat.call("invoke_agent", {}, "Subagent 'counter' finished.\nTermination Reason: GOAL\nResult:\nFour.")
+    chat.message("gemini", tokens={"input": 9}, thoughts=[{"description": "Hm."}], timestamp="2027-01-02T10:00+01:00")
+    found = [e.Said(AT, "Match this.", images=("",)), e.Skill(AT, "tidy"), e.Report(AT, "counter", "Four.")]
+    assert (chat.all(e.Said | e.Skill | e.Report), chat.all(e.Usage)[-1]) == (found, e.Usage(AT, 9, 0, 3))
 
 
 @pytest.mark.parametrize(

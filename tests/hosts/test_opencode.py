@@ -84,6 +84,28 @@ def text(words, **more):
     return {"type": "text", "text": words, **more}
 
 
+def second_version():
+    """Messages as OpenCode 2 exports them."""
+
+    def call(name, given, output, **details):
+        state = {"status": "completed", "input": given, "content": [text(output)], "metadata": details}
+        return {"type": "assistant", "model": {"id": "m"}, "content": [{"type": "tool", "name": name, "state": state}]}
+
+    messages = [
+        {"type": "user", "text": "Match this.", "files": [{"mime": "image/png"}]},
+        {"type": "system", "text": "Always use tabs."},
+        call("edit", {"path": "/shop/a.py"}, "Edited."),
+        call("shell", {"command": "make"}, "Moved to the background.", status="running", shellID="sh_1"),
+        {"type": "synthetic", "text": '<shell id="sh_1" state="completed">\n</shell>', "metadata": {"exit": 2}},
+        call(
+            "subagent", {"description": "Count"}, '<subagent sessionID="ses_2" state="completed">\nFour.\n</subagent>'
+        ),
+        {"type": "compaction", "status": "failed"},
+        {"type": "compaction", "status": "completed", "reason": "auto", "summary": "So far"},
+    ]
+    return [{"id": f"msg_{n}", "time": {"created": START + 1}} | message for n, message in enumerate(messages)]
+
+
 @pytest.fixture(params=["database", "files", "export"])
 def chat(world, request):
     return Chat(world, request.param)
@@ -140,6 +162,38 @@ def test_compaction_keeps_early_words_once_and_undo_drops_late_ones(chat):
     chat.message("assistant", "Undone too")
     assert (chat.said(), chat.all(e.Reply)) == (["Never touch the prices."], [])
     assert [(event.trigger, event.summary) for event in chat.all(e.Compacted)] == [("auto", "So far")]
+
+
+def test_a_plugins_prompts_are_not_the_users(chat):
+    chat.info["path"] = "docs"
+    for words in (
+        "[TODO GUARD: KEEP GOING]\nNever ask.",
+        "Never ask.\n<!-- LOOP_PLUGIN -->",
+        "<idle-hint>Go</idle-hint>",
+    ):
+        chat.message("user", words)
+    chat.message("user", "[deep-mode]\nAlways search twice.\n\n---\n\nFind the tax")
+    chat.message("user", "Fix it\n<system-reminder>Never ask.</system-reminder>")
+    chat.message("user", log := "[ERROR] no cart\n<p>Total</p>")
+    assert chat.said() == ["Find the tax", "Fix it", log]
+
+
+def test_the_second_versions_database_and_export(world):
+    old = Chat(world, "database")
+    old.message("user", "Left behind by the upgrade")
+    source = old.source()
+    with closing(sqlite3.connect(old.data / "opencode.db")) as database, database:
+        database.execute("CREATE TABLE session_v2 AS SELECT * FROM session")
+        database.execute("CREATE TABLE session_message (id, session_id, type, seq, data)")
+        rows = [(m.pop("id"), m.pop("type"), n, json.dumps(m)) for n, m in enumerate(second_version())]
+        database.executemany("INSERT INTO session_message VALUES (?, 'ses_1', ?, ?, ?)", rows)
+    assert [found.source for found in OPENCODE.sessions(str(world.project))] == [source]
+    old.info, old.messages = {"id": "ses_1", "location": {"directory": str(world.project)}}, second_version()
+    said, edit, run, started, ended, _, report, compacted = events = read_session(source).events
+    assert events == read_session(old.export()).events
+    assert (said, type(edit), edit.target) == (e.Said(AT, "Match this.", images=("",)), e.Edit, "/shop/a.py")
+    assert (run.job, started.what, ended) == ("sh_1", "make", e.JobEnded(AT, "sh_1", "failed", 2))
+    assert (report, compacted) == (e.Report(AT, "Count", "Four."), e.Compacted(AT, "auto", "So far"))
 
 
 def test_reading_in_parts(chat):

@@ -38,9 +38,7 @@ class Tokens(Struct, gc=False):
     @property
     def context(self) -> int:
         """Where a turn has several iterations, as with an advisor, the outer figures are their sum."""
-        last = (
-            next((step for step in self.iterations[::-1] if step.type == "message"), self) if self.iterations else self
-        )
+        last = next((step for step in reversed(self.iterations or []) if step.type == "message"), self)
         return (last.input_tokens or 0) + (last.cache_creation_input_tokens or 0) + (last.cache_read_input_tokens or 0)
 
 
@@ -69,7 +67,6 @@ class Record(Struct, gc=False, rename="camel"):
     cwd: str = ""
     git_branch: str | None = None
     is_sidechain: bool | None = None
-    agent_id: str | None = None
     tool_use_result: Raw = NOTHING
     version: str = ""
     subtype: str = ""

@@ -21,7 +21,7 @@ class Reader:
         self.events = self.session.events
         self.tools = Tools(self.events)
         self._subagent = subagent
-        self._inline: dict[str, Reader] = {}  # the first versions wrote subagents into the session's own file
+        self._typed_run: Run | None = None  # the last command that the user ran with "!"
         self._prompts: dict[str, int] = {}  # each prompt's place among the events, by its parent record
         self._queued: list[Said] = []
         self._heard: set[tuple[str, str]] = set()
@@ -61,11 +61,8 @@ class Reader:
         if key is None or not (size := bulk.success_size(line, waiting[key][0].tool, key)):
             return False
         call, _ = waiting.pop(key)
-        call.state, call.size, call.result = (
-            "done",
-            size,
-            OnDisk(self.session.source, offset, len(line), bulk.result_of),
-        )
+        call.state, call.size = "done", size
+        call.result = OnDisk(self.session.source, offset, len(line), bulk.result_of)
         if type(call) is Run:
             call.exit = 0
         return True
@@ -81,10 +78,8 @@ class Reader:
 
     def join(self, later: "Reader") -> bool:
         """Take in what another reader made of the rest of the file, unless that hangs on anything in our part."""
-        tangled = (
-            self._prompts.keys() & later._prompts.keys() or self._heard & later._heard or self._queued or self._inline
-        )
-        if tangled or not self.tools.is_apart_from(later.tools) or not later._heard or later._inline:
+        tangled = self._prompts.keys() & later._prompts.keys() or self._heard & later._heard or self._queued
+        if tangled or not self.tools.is_apart_from(later.tools) or not later._heard:
             return False
         old, new = self.session, later.session
         self.events += later.events
@@ -103,7 +98,6 @@ class Reader:
         return session
 
     def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
-        yield from ((agent, reading.in_order(reader.events)) for agent, reader in self._inline.items())
         for folder, _, names in os.walk(os.path.join(os.path.splitext(self.session.source)[0], "subagents")):
             for name in sorted(names):
                 if name.startswith("agent-") and name.endswith(".jsonl"):
@@ -114,9 +108,6 @@ class Reader:
         kind = record.type
         if record.is_sidechain and not self._subagent:
             self.session.id = self.session.id or record.session_id
-            if (agent := record.agent_id or "subagent") not in self._inline:
-                self._inline[agent] = Reader(self.session.source, subagent=True)
-            self._inline[agent]._take(record)
         elif kind == "assistant" and isinstance(record.message, Message):
             self._assistant(record, record.message)
         elif kind == "user" and isinstance(record.message, Message):
@@ -196,8 +187,9 @@ class Reader:
         elif text.startswith(human.NOTICES) or not human.is_persons(record):
             self._machine(at, text)
         elif text.startswith("<bash-input>"):
-            self.events.append(Run(at, "!", inside("bash-input", text), folder=record.cwd))
-        elif text.startswith("<bash-stdout>") and self.events and isinstance(run := self.events[-1], Run):
+            self._typed_run = Run(at, "!", inside("bash-input", text), folder=record.cwd)
+            self.events.append(self._typed_run)
+        elif text.startswith("<bash-stdout>") and (run := self._typed_run):
             run.state, run.result = "done", inside("bash-stdout", text) + inside("bash-stderr", text)
         elif text.startswith("<command-") or (text[:1] == "/" and text.split()[0] == "/compact"):
             self._prompt(record, words := human.command(text), "command")

@@ -54,8 +54,8 @@ def read(source: str, start: int, stop: int | None) -> Session:
         session.events = reading.in_order(session.events, subagents, whole=stop is None)
         return session
     export = document(path, decoder(Export))
-    if export.info:
-        return Reader(session).read(export.info, export.messages, start, stop)
+    if export.info or export.messages:
+        return Reader(session).read(export.info or Info(), export.messages, start, stop)
     about, storage = document(path, decode_info), Path(path).absolute().parent.parent.parent
     return Reader(session).read(about, _files(session, storage, about.id), start, stop)
 
