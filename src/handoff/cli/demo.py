@@ -1,7 +1,6 @@
 import json
 import os
 import tempfile
-import time
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -10,50 +9,49 @@ import click
 from handoff import clock, settings
 from handoff.files import write_atomic
 from handoff.hooks.moments import respond
+from handoff.hosts import HOSTS
 from handoff.hosts.hook import Answer, Hook
-from handoff.hosts.transcripts import read_session
 
 if TYPE_CHECKING:
     from handoff.hosts.hook import Moment
 
+STEPS = (
+    'Session 1 finds why a cent goes missing. You say "handoff". The agent also invents a permission.',
+    "Session 2 gets the note and works on. Its draft holds only what is new, and does not mention the cent.",
+    "Session 3 ends with a bare /clear. Nobody writes anything.",
+)
+
 
 @click.command()
 def command() -> None:
-    """Run the whole loop on a bundled sample, in a temporary store. Nothing of yours is read or changed."""
+    """Carry a sample's work through three handoffs, in a temporary store. Nothing of yours is read or changed."""
     with tempfile.TemporaryDirectory() as folder, settings.Elsewhere(os.path.join(folder, "store")):
-        _play(os.path.realpath(folder))
+        _play(os.path.join(os.path.realpath(folder), "shop"))
 
 
-def _play(folder: str) -> None:
-    sample, project, transcript = files("handoff") / "sample", os.path.join(folder, "shop"), os.path.join(folder, "t")
-    records = (sample / "session.jsonl").read_text("utf-8").replace("NOW", clock.stamp(time.time()))
-    write_atomic(transcript, records.replace("/sample/shop", json.dumps(project)[1:-1]))
-    for name in ("cart.py", "tests/test_cart.py"):
-        write_atomic(os.path.join(project, name), "")
-    host = read_session(transcript).host
-
-    def fire(moment: "Moment", session: str, **fields: str) -> Answer:
-        payload = {"hook_event_name": moment, "session_id": session, "cwd": project}
-        hook = Hook(moment, host, payload | {"transcript_path": transcript if session == "sample" else ""})
+def _play(project: str) -> None:
+    def fire(moment: "Moment", session: int, **fields: str) -> Answer:
+        payload = {"hook_event_name": moment, "session_id": f"sample-{session}", "cwd": project}
+        hook = Hook(moment, next(iter(HOSTS)), payload | {"transcript_path": f"{project}-{session}"})
         vars(hook).update(fields, terminal=os.getpid())
         answer = respond(hook) or Answer()
-        if answer.user:
-            click.secho(f"   {answer.user}", fg="green")
+        if answer.user and moment != "start":
+            click.secho("   " + answer.user.replace("\n", "\n   "), fg="green")
         return answer
 
-    fire("start", "sample", cause="startup")
-    _step('1. After some work you say "handoff". The agent writes its part, with two claims that are not true.')
-    write_atomic(draft := settings.path("drafts", "draft.md"), (sample / "draft.md").read_text("utf-8"))
-    findings = fire("after-write", "sample", path=draft).model
-    _step("2. The draft was checked against the transcript. The agent is told this; ours does not mend it.")
-    click.secho("\n".join(f"   {line}" for line in findings.split("\n")[1:]), fg="yellow")
-    _step("3. You type /clear.")
-    fire("end", "sample", cause="clear")
-    fire("start", "next", cause="clear")
-    _step("4. With your next message the new session gets this note, once.")
-    click.echo("\n" + fire("prompt", "next", text="carry on").model)
-    _step("To use it for real: handoff install")
-
-
-def _step(text: str) -> None:
-    click.secho(f"\n{text}", bold=True)
+    write_atomic(os.path.join(project, "cart.py"), "")
+    for session, step in enumerate(STEPS, 1):
+        click.secho(f"\n{step}", bold=True)
+        fire("start", session, cause="clear")
+        fire("prompt", session, text="continue")
+        records = (files("handoff") / "sample" / f"{session}.jsonl").read_text("utf-8").replace("NOW", clock.now())
+        records = records.replace("SESSION", f"sample-{session}").replace("/sample/shop", json.dumps(project)[1:-1])
+        write_atomic(f"{project}-{session}", records)
+        if (draft := files("handoff") / "sample" / f"{session}.md").is_file():
+            write_atomic(path := settings.path("drafts", "draft.md"), draft.read_text("utf-8"))
+            fire("after-write", session, path=path)
+        fire("end", session, cause="clear")
+    click.secho('\nIn session 4 you say "continue". The lesson of session 1 is still there, word for word.', bold=True)
+    fire("start", 4, cause="clear")
+    click.echo("\n" + fire("prompt", 4, text="continue").model)
+    click.secho("To use it for real: handoff install", bold=True)
