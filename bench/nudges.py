@@ -13,10 +13,10 @@ from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
 from handoff.hosts.transcripts import read_session
 from handoff.note.text import clip
-from handoff.readout.tokens import in_context, responses
-from handoff.readout.watch import Watch
 from handoff.session.events import Compacted, Said, Session
 from handoff.settings import Settings
+from handoff.status.tokens import in_context, responses
+from handoff.status.watch import Watch
 
 
 def window_of(session: Session) -> int:

@@ -85,6 +85,7 @@ def make(session: Session, request: SaveRequest) -> Made:
 
     note = Note(last_ids=dict(before.last_ids)) if new_work else ledger.carried(before, seen)
     note.retired = note.retired if own else {}
+    note.sections.pop("Readout", None)  # its figures were true of the earlier note
     talk.read(note, session, own.settled_at if own else None, same_session=bool(own))
     same_terminal = not base or base.terminal in (0, state.terminal)  # jobs outlive /clear, but not the host
     note.observed = observed.observe(session, here, note.observed, same_terminal=same_terminal)

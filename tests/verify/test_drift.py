@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from handoff.verify.drift import since, snapshot
 from handoff.note.markdown import parse
+from handoff.verify.drift import since, snapshot
 from tests.sessions import Terminal
 
 

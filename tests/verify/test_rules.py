@@ -2,9 +2,9 @@
 
 import pytest
 
+from handoff.note.markdown import parse
 from handoff.verify.report import check
 from handoff.verify.rules import RULES
-from handoff.note.markdown import parse
 from tools import rule_reference
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -1,26 +1,23 @@
-import os
 import subprocess
 
 import click
 import msgspec
 
-from handoff import settings
+from handoff import save, settings
 from handoff.cli.terminal import agreed, json_option, note_argument, print_json, read_input
-from handoff.hosts.transcripts import file_of, read_session
-from handoff.note import markdown
-from handoff.note.model import Note
+from handoff.note import views
+from handoff.note.arriving import joined
 from handoff.note.text import clip, counted
-from handoff.saving import compose
-from handoff.session.events import Session
-from handoff.store import lookup, notes
+from handoff.store import contents, lines, lookup
 from handoff.store.notes import Stored
+from handoff.verify import case as cases
 from handoff.verify import cited, coldread, drift, report
 from handoff.verify.rules import RULES
 
 
 @click.command()
 @note_argument
-@click.option("--transcript", metavar="SESSION", help="Check claims against this; by default a stored note's own.")
+@click.option("--transcript", metavar="SESSION", help="Check the facts against this session.")
 @click.option("--run", is_flag=True, help="Show the recheck commands, and run them after a yes.")
 @click.option("--cold-read", is_flag=True, help="Ask a model with no context what it takes from the note.")
 @click.option("--reader", metavar="COMMAND", default="", help="Cold-read with this; the prompt is its input.")
@@ -29,21 +26,20 @@ from handoff.verify.rules import RULES
 def command(
     note: str | None, transcript: str | None, run: bool, cold_read: bool, reader: str, timeout: float, as_json: bool
 ) -> None:
-    """Check a note's form, its claims and what has changed since. Only errors give exit 1."""
+    """Check a note's form, its facts and what has changed since. Only errors give exit 1."""
     text, stored = (read_input("-"), None) if note == "-" else lookup.note_text(note, lookup.here())
-    parsed = markdown.parse(text)
-    source = stored or notes.with_id(lookup.here(), parsed.id)  # a file may be a copy of a stored note
-    session = _session(transcript, source)
-    root = source.root if source else (session and compose.root_for(session)) or lookup.here()
-    reading = coldread.recorded(text)
+    source = stored or lines.with_id(lookup.here(), views.id_in(text))  # a file may be a copy of a stored note
+    case = _case(text, stored, source, transcript)
+    delivered = joined(contents.views_of(stored, case.note)["long"]) if stored else text
+    reading = coldread.recorded(delivered)
     if cold_read or reader:
-        reading = coldread.perform(text, command=reader, host=source.host if source else "", timeout=timeout)
-    state = "done" if reading else "missing" if settings.load().require_cold_read else ""
-    found = report.check(text, session=session, root=root, parent=_parent(session, root, source), cold_read=state)
+        reading = coldread.perform(delivered, command=reader, host=source.host if source else "", timeout=timeout)
+    case.cold_read = "done" if reading else "missing" if settings.load().require_cold_read else ""
+    found = report.check(case)
     found.findings += reading.findings() if reading else []
-    watch = source.watch if source else cited.checkout(parsed)
-    changes, commands = drift.since(watch, root), cited.commands(parsed)
-    results = _recheck(commands, root) if run else []
+    watch = source.watch if source else cited.checkout(case.note)
+    changes, commands = drift.since(watch or {}, case.root), cited.commands(case.note)
+    results = _recheck(commands, case.root) if run else []
     if not watch:
         found.not_checked.append("Drift: the note records no state to compare.")
     if commands and not results:
@@ -59,25 +55,16 @@ def command(
         raise SystemExit(1)
 
 
-def _session(transcript: str | None, stored: Stored | None) -> Session | None:
-    if transcript:
-        session = lookup.find_session(transcript, lookup.here())
-    elif stored and os.path.isfile(file_of(stored.transcript)):
-        session = read_session(stored.transcript)
-    else:
-        return None
-    if stored and stored.events and session.id == stored.session:
-        del session.events[stored.place_in(session.events) :]  # the note cannot know what came after it
-    return session
-
-
-def _parent(session: Session | None, root: str, stored: Stored | None) -> Note | None:
-    parent = compose.occasion_for(session, root, "").parent if session else None
-    if stored:  # `handoff rules` adds and retires rules with no trace in the transcript
-        parent = parent or Note()
-        parent.add("Said earlier", *parent.get("Rules"))
-        parent.sections["Rules"] = markdown.parse(stored.text()).get("Rules")
-    return parent
+def _case(text: str, stored: Stored | None, source: Stored | None, transcript: str | None) -> cases.Case:
+    """A stored note holds what its own session had shown by the time of the save, and cannot know what came later."""
+    session = lookup.find_session(transcript, lookup.here()) if transcript else None
+    known = own = contents.read(source) if source else None
+    if session and not (source and source.session == session.id):
+        known = save.make(session, save.SaveRequest(cause="")).note
+    case = cases.of_stored(own, text) if stored and own else cases.of_text(text, known)
+    case.known, case.original = known, contents.whole_text(source) if source and not stored else ""
+    case.root = source.root if source else (session and lookup.root_of(session)) or lookup.here()
+    return case
 
 
 def _recheck(commands: list[str], root: str) -> list[dict[str, object]]:
@@ -106,8 +93,8 @@ def _print(name: str, found: report.Report, changes: list[str], reading: coldrea
         for key, value in answers.items()
         if key != "gaps"
     ]
-    for title, lines in (("Changed since", changes), ("A cold reader took", taken), ("Not checked", found.not_checked)):
-        if lines:
-            click.echo("\n".join([f"{title}:", *(f"  {line}" for line in lines)]))
+    for title, texts in (("Changed since", changes), ("A cold reader took", taken), ("Not checked", found.not_checked)):
+        if texts:
+            click.echo("\n".join([f"{title}:", *(f"  {line}" for line in texts)]))
     errors = sum(finding.level == "error" for finding in found.findings)
     click.echo(f"{counted(errors, 'error')}, {counted(len(found.findings) - errors, 'warning')}.")

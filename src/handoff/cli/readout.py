@@ -3,12 +3,13 @@ import os
 import click
 import msgspec
 
-from handoff import files, settings
+from handoff import files, save
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
 from handoff.hosts.transcripts import file_of
+from handoff.note.model import Item
 from handoff.readout import block
-from handoff.store import lookup, notes
+from handoff.store import contents, lookup, notes, projects
 
 
 @click.command()
@@ -37,7 +38,7 @@ def command(
     request = block.Request(os.path.abspath(transcript), name, lines, lessons and os.path.abspath(lessons), [*earlier])
     readout = block.compute(request, text)
     if write:
-        click.echo(f"Wrote the readout into {_write(name, stored, text, block.render(readout))}.", err=True)
+        click.echo(f"Wrote the readout into {_write(name, stored, block.render(readout))}.", err=True)
     if as_json:
         print_json(msgspec.to_builtins(readout))
     else:
@@ -49,25 +50,22 @@ def _find(note: str | None) -> tuple[str, notes.Stored | None]:
     try:
         return lookup.note_text(note, lookup.here())
     except HandoffError:
-        for root in notes.roots():
+        for root in projects.roots():
             if stored := notes.with_id(root, note or ""):
-                return stored.text(), stored
+                return contents.whole_text(stored), stored
         raise
 
 
-def _write(path: str, stored: notes.Stored | None, text: str, readout: str) -> str:
+def _write(path: str, stored: notes.Stored | None, readout: str) -> str:
     if stored is None:
         with open(path, "rb") as file:
             original = file.read()
-        if original.startswith(notes.HEADER.encode()) and path.startswith(settings.home()):
-            raise HandoffError(f"{path} is another project's stored note. Name it by its id.")
         text = block.insert(files.decode(original, path), readout)
         files.write_atomic(path, text.replace("\n", "\r\n") if b"\r\n" in original else text)
         return path
-    from handoff.saving.save import revise
-
-    shelf = stored.shelf
-    revised = revise(stored, block.insert(text, readout))
-    if shelf != "waiting":  # figures are no reason to deliver a note again
+    note, shelf = contents.read(stored), stored.shelf
+    note.sections["Readout"] = [Item(line[2:], turn=note.last_turn) for line in readout.splitlines()[1:]]
+    revised = save.revise(stored, note)
+    if revised.shelf != shelf:  # figures are no reason to deliver a note again
         revised.move(shelf)
     return f"note {revised.id}"

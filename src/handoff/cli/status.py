@@ -1,15 +1,16 @@
 import click
 import msgspec
 
-from handoff import clock, files, settings
+from handoff import clock, files, save, settings
 from handoff.cli.terminal import json_option, print_json
 from handoff.hooks import statusline
-from handoff.note import markdown
+from handoff.note import render
+from handoff.note.arriving import joined
 from handoff.note.text import clip
-from handoff.readout import page, tokens
-from handoff.readout.status import measure
-from handoff.saving import compose
-from handoff.store import lookup, notes, sessions
+from handoff.session import marks
+from handoff.status import page, tokens
+from handoff.status.status import measure
+from handoff.store import contents, lines, lookup, notes, sessions
 
 
 @click.command()
@@ -28,41 +29,32 @@ def command(name: str | None, line: bool, html: str | None, window: int | None, 
     if html and html.endswith((".jsonl", ".json", ".db")):  # `status --html SESSION` is an easy slip
         raise click.UsageError(f"--html takes the page to write, and {html} looks like a transcript.")
     session = lookup.find_session(name, lookup.here())
-    record = sessions.find_or_new(session.id)
-    root = record.root or compose.root_for(session)
-    saved = [stored for file in record.saved if (stored := notes.at(root, file))]
+    state = sessions.find_or_new(session.id)
+    saved = state.own_notes()
     status = measure(
         session,
         settings.load(),
-        window=window or session.window or record.window,
-        note=compose.brief(session, compose.root_for(session)),
-        noted=max((stored.events for stored in saved), default=0),
+        window=window or session.window or state.window,
+        note=save.brief(session),
+        noted=max((marks.place(stored.saved_at, session.events) for stored in saved), default=0),
     )
     if html:
-        files.write_atomic(html, page.render(status, [_link(s) for s in _ancestors(root, record) + saved]))
+        received = state.note(state.received)
+        chain = [*lines.chain(received)][::-1] if received else []
+        files.write_atomic(html, page.render(status, [_link(stored) for stored in chain + saved]))
         click.echo(f"Wrote {html}.", err=as_json)
     if as_json:
         print_json(msgspec.to_builtins(status))
     elif not html:
         from rich.console import Console
 
-        from handoff.readout.screen import show
+        from handoff.status.screen import show
 
         show(status, Console())
 
 
-def _ancestors(root: str, record: sessions.Record) -> list[notes.Stored]:
-    """The notes that led to this session, oldest first."""
-    chain: dict[str, notes.Stored] = {}
-    stored = notes.at(root, record.received)
-    while stored and stored.id not in chain:
-        chain[stored.id] = stored
-        stored = notes.with_id(root, stored.parent)
-    return list(chain.values())[::-1]
-
-
 def _link(stored: notes.Stored) -> page.Link:
-    text = stored.text()
-    rules = [clip(rule.text, 300) for rule in markdown.parse(text).get("Rules")]
-    size = tokens.estimate(stored.fitted or text)
+    note = contents.read(stored)
+    rules = [clip(render.words("Rules", rule), 300) for rule in note.get("Rules")]
+    size = tokens.estimate(joined(contents.views_of(stored, note)["long"]))
     return page.Link(stored.id, clip(stored.title, 80), stored.kind, clock.stamp(stored.created), size, rules)

@@ -23,7 +23,7 @@ def after_turn(hook: Hook, state: State) -> str:
     import msgspec
 
     from handoff.hosts.transcripts import file_of
-    from handoff.readout.watch import Watch
+    from handoff.status.watch import Watch
 
     if not os.path.isfile(file_of(hook.transcript)):
         return ""
@@ -42,7 +42,7 @@ def after_turn(hook: Hook, state: State) -> str:
         watch.noted = watch.prompts
     tokens = hook.tokens or host.context_tokens(hook.transcript)
     point = host.compaction_point(hook.window or state.window or part.window)
-    line = watch.nudge(tokens, point, chosen, since=before or watch.prompts - 1)
+    line = watch.nudge(tokens, point, chosen, since=before or watch.prompts - 1, can_clear=hook.can_clear)
     seen = {"end": part.end, "saved": state.saved, "watch": watch}
     files.write_atomic(_path(hook.session), msgspec.json.encode(seen), durable=False)
     return line and f"handoff: {line}"

@@ -8,7 +8,7 @@ import sys
 
 from handoff import settings
 from handoff.hosts import HOSTS
-from handoff.readout import gauge
+from handoff.status import gauge
 
 PATIENCE = 0.5  # seconds to wait for a payload: an agent's shell leaves standard input open and idle
 
@@ -52,7 +52,7 @@ def _measure(name: str) -> tuple[int, int]:
     state = sessions.find(name)
     if state and state.transcript.endswith(".jsonl") and os.path.isfile(state.transcript):
         return _measure(state.transcript)
-    from handoff.readout.tokens import in_context
+    from handoff.status.tokens import in_context
     from handoff.store import lookup
 
     session = lookup.find_session(name, lookup.here())

@@ -35,7 +35,7 @@ def on_turn_end(hook: Hook, state: State) -> Answer | None:
 def _is_time_to_hand_off(hook: Hook, state: State) -> bool:
     if not hook.can_clear or hook.busy or hook.read_only or state.tried_hands_off or state.request_stage:
         return False
-    from handoff.readout.gauge import is_large
+    from handoff.status.gauge import is_large
 
     chosen, host = settings.load(), HOSTS[hook.host]
     if not chosen.hands_off or chosen.mode == "paste":

@@ -1,1 +1,1 @@
-"""Figures about a session: context use, signs of staleness, lessons."""
+"""Reproducible figures about a session and its note, and the lessons that they count."""

@@ -12,8 +12,9 @@ from handoff import __version__
 from handoff.errors import HandoffError
 from handoff.hosts.transcripts import file_of
 from handoff.note.text import clip, counted, safe
-from handoff.readout import lessons, signs, snapshot, tokens, trail
+from handoff.readout import lessons, snapshot, trail
 from handoff.session.words import utterances
+from handoff.status import tokens
 
 HEADING = "## Readout"
 KEYS = ("Snapshot", "Lessons", "Lesson", "Received", "Repeated", "Writing", "Size", "Recompute")
@@ -72,7 +73,7 @@ def compute(request: Request, note: str) -> Readout:
     pins = [f"{s.session.source.removeprefix(folder + os.sep)}@{s.length}" for s in before] or ([NONE] if table else [])
     body, said = _without_block(note), utterances(session.events)
     arrived = trail.arrival(session.events, body)
-    repeated, from_note = signs.repeats(said, arrived.text if arrived else "", arrived.place if arrived else 0)
+    repeated, from_note = trail.repeats(said, arrived.text if arrived else "", arrived.place if arrived else 0)
     words = [
         "handoff",
         "readout",
@@ -166,10 +167,11 @@ def insert(note: str, block: str) -> str:
     return f"{note}\n{block}"
 
 
-def mismatch(text: str) -> tuple[int, str] | None:
+def mismatch(text: str, original: str = "") -> tuple[int, str] | None:
     """The first line of a pasted readout that is no longer true of this note, and why. Nothing is executed.
 
-    A note stands without its transcript, so a readout whose files are gone is left in peace.
+    A note stands without its transcript, so a readout whose files are gone is left in peace. If the text is
+    a copy of a stored note, the figures are of that `original`.
     """
     found = BLOCK.search(text + "\n")
     if not found or "\n- Recompute: handoff readout " not in found["lines"]:
@@ -185,7 +187,7 @@ def mismatch(text: str) -> tuple[int, str] | None:
         ]
         if not all(os.path.isfile(file_of(path)) for path in (request.transcript, request.lessons, *pinned) if path):
             return None
-        fresh = render(compute(request, text)).split("\n")[1:]
+        fresh = render(compute(request, original or text)).split("\n")[1:]
     except (HandoffError, OSError, ValueError, msgspec.ValidationError) as error:
         return first + len(pasted) - 1, f"The readout cannot be recomputed: {clip(str(error), 200)}"
     for number, (old, new) in enumerate(zip(pasted[:-1], fresh, strict=False), first):

@@ -144,11 +144,12 @@ def _tally(subjects: list[str], judge: Callable[[str], bool | None]) -> Counter[
 
 
 def _subjects(session: Session, kind: str) -> list[str]:
-    """What the agent tried counts, even if it was refused. What the user ran with "!" does not."""
+    """What the agent tried counts, even if it was refused. What the user ran with "!", or a subagent, does not."""
     if kind == "reply":
         return [event.text for event in session.events if type(event) is Reply]
     wanted = Run if kind == "command" else Edit
-    return [e.target for e in session.events if isinstance(e, Run | Edit) and type(e) is wanted and e.tool != "!"]
+    calls = (event for event in session.events if isinstance(event, Run | Edit) and type(event) is wanted)
+    return [call.target for call in calls if call.tool != "!" and not call.agent]
 
 
 def _hides_status(line: str) -> bool | None:

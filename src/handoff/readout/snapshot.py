@@ -1,12 +1,13 @@
 """The start of a transcript, up to a given length, so that figures about it stay the same while it grows."""
 
 import hashlib
+import json
 import os
 from itertools import islice
 
 from msgspec import Struct
 
-from handoff import project, quickjson
+from handoff import project
 from handoff.errors import HandoffError
 from handoff.hosts.transcripts import HEAD, file_of, project_sessions, read_session
 from handoff.session.events import Session
@@ -37,7 +38,7 @@ def take(source: str, length: int | None = None) -> Snapshot:
         session.events = session.events[:length]
         for event in session.events:  # not results, which may come later
             fields = [type(event).__name__, event.at, getattr(event, "text", ""), getattr(event, "target", "")]
-            digest.update(quickjson.dumps(fields).encode())
+            digest.update(json.dumps(fields).encode())
         snapshot = Snapshot(session, len(session.events), "events", digest.hexdigest())
     if length and snapshot.length < length:
         raise HandoffError(f"{source} has only {snapshot.length} {snapshot.unit}, not {length}.")
@@ -53,7 +54,7 @@ def _has_lines(source: str) -> bool:
 
 def _is_whole(line: bytes) -> bool:
     try:
-        quickjson.loads(line.decode(errors="replace"))
+        json.loads(line.decode(errors="replace"))
     except ValueError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""A note's traces in a transcript: where it came in, and what writing it cost."""
+"""A note's traces in a transcript: where it came in, what the user had to repeat, and what writing it cost."""
 
 import os
 import re
@@ -11,11 +11,13 @@ from handoff import MARKER
 from handoff.note.text import fold
 from handoff.session import phrases
 from handoff.session.events import Call, Compacted, Edit, Event, Read, Received, Reply, Run, Said, Usage
-from handoff.session.words import split_note
+from handoff.session.words import Utterance, split_note
+from handoff.status.watch import REPEATING, has_phrase
 
 Route = Literal["hook", "paste", "read"]
 PRINTS = r"(?i)\b(?:cat|head|sed|less|bat|type|get-content|handoff show)\b"
 TELLING = 60  # letters; fewer turn up in any text by chance
+LEAST_REPEATED = 12  # letters; "yes" and "go on" are said again as a matter of course
 MAX_READ = 400_000  # characters; a longer output is no note
 
 
@@ -55,12 +57,26 @@ def _incoming(events: list[Event]) -> Iterator[tuple[int, Route, str]]:
             yield place, "paste", event.text
         elif type(event) is Edit and event.state == "done":
             written.add(os.path.basename(event.target))
-        elif isinstance(event, Read | Run) and event.state == "done" and event.size < MAX_READ:
+        elif isinstance(event, Read | Run) and event.state == "done" and event.size < MAX_READ and not event.agent:
             names = {os.path.basename(word.strip("\"'")) for word in (event.target, *event.target.split())}
             reads = type(event) is Read or re.search(PRINTS, event.target.partition("|")[0])
             if reads and not names & written and (event.target, event.size) not in seen:
                 seen.add((event.target, event.size))
                 yield place, "read", re.sub(r"(?m)^ {0,8}\d{1,6}(?:\t|→|[:|] )", "", event.output)
+
+
+def repeats(said: list[Utterance], note: str, received: int) -> tuple[int, int]:
+    """How many messages say a sentence again or say "I told you", and how many have one that the received note has."""
+    noted, earlier = fold(note), set[str]()
+    total = in_note = 0
+    for utterance in said:
+        typed = [sentence.text for sentence in utterance.sentences if not sentence.pasted]
+        own = {words for words in map(fold, typed) if len(words) >= LEAST_REPEATED}
+        known = utterance.place > received and any(words in noted for words in own)
+        total += known or bool(own & earlier) or any(has_phrase(phrases.plain(text), REPEATING) for text in typed[:1])
+        in_note += known
+        earlier |= own
+    return total, in_note
 
 
 def writing_tokens(events: list[Event], name: str) -> int | None:
@@ -82,7 +98,7 @@ def writing_tokens(events: list[Event], name: str) -> int | None:
             if turn is not None:
                 turn.add(response + (type(first) is Usage))
             response += 1
-        elif isinstance(event, Edit | Run) and event.state != "denied" and _writes(event, name):
+        elif isinstance(event, Edit | Run) and event.state != "denied" and not event.agent and _writes(event, name):
             writes.add(response)
     chosen = writes.union(*(turn for turn in asked if turn & writes)) if writes else asked[-1] if asked else set()
     return sum(usage.output for n, usage in enumerate(usages) if n in chosen) if chosen else None

@@ -2,7 +2,6 @@
 
 import re
 
-from handoff import git
 from handoff.note.model import Note
 from handoff.note.redact import redact
 
@@ -30,13 +29,9 @@ def files(note: Note) -> list[str]:
     return list(dict.fromkeys(names))[:1000]
 
 
-def is_commit(root: str, commit: str) -> bool:
-    return git.run(root, "cat-file", "-e", commit) is not None
-
-
 def checkout(note: Note) -> dict[str, str]:
-    """The branch and commit in the note's own line about git."""
-    lines = (re.match(r"Git: (?:branch `([^`]+)`|no branch) at ([\da-f]{7,40})", i.text) for i in note.get("State"))
+    """The branch and commit that a note's text gives, for one that is not in the store."""
+    lines = (re.search(r"Git: (?:branch `([^`]+)`|no branch) at ([\da-f]{7,40})", i.text) for i in note.get("State"))
     return next(({"branch": found[1] or "", "commit": found[2]} for found in lines if found), {})
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from handoff.verify import approvals, deeds, edits, form, quotes, results
+from handoff.verify import facts, lint
 from handoff.verify.case import Case, Hits
-
-Level = Literal["error", "warning"]
+from handoff.verify.findings import Level
 
 
 class Rule(NamedTuple):
@@ -15,68 +14,55 @@ class Rule(NamedTuple):
     reason: str
     fix: str
     function: Callable[[Case], Hits]
-    needs: Literal["note", "repository", "transcript", "parent"] = "note"
+    needs: Literal["note", "repository", "transcript"] = "note"
 
 
 RULES = (
     Rule("empty", "error", "An empty note displaces a useful one.",
-         "Write the goal, the state and the next step.", form.empty),
+         "Write the goal, the state and the next step.", lint.empty),
     Rule("placeholder", "error", "A template's blank reads as if it were content.",
-         "Fill it in or delete the line.", form.placeholder),
+         "Fill it in or delete the line.", lint.placeholder),
     Rule("secret", "error", "Notes are stored, pasted and shared.",
-         "Say where the secret is kept instead.", form.secret),
+         "Say where the secret is kept instead.", lint.secret),
     Rule("no-next-step", "warning", "The reader has to guess where to begin.",
-         "Add `## Next` with one action, or say whose answer is awaited.", form.no_next_step),
-    Rule("several-next-steps", "warning", "The reader picks one, or starts on all.",
-         "Keep the first action and move the rest to Approach.", form.several_next_steps),
+         "Add `## Next` with one action, or say whose answer is awaited.", lint.no_next_step),
     Rule("vague-next-step", "warning", "“Continue the work” cannot be acted on.",
-         "Name the file, command or question.", form.vague_next_step),
+         "Name the file, command or question.", lint.vague_next_step),
     Rule("no-reason", "warning", "A decision without its reason is soon reopened.",
-         "Add “because …”.", form.no_reason),
+         "Add “because …”.", lint.no_reason),
     Rule("no-evidence", "warning", "A dead end without evidence is tried again.",
-         "Say what happened when it was tried.", form.no_evidence),
+         "Say what happened when it was tried.", lint.no_evidence),
     Rule("no-options", "warning", "The reader invents options, then picks one.",
-         "List the options under discussion.", form.no_options),
-    Rule("open-and-decided", "warning", "The reader cannot tell which holds.",
-         "Keep it in one section.", form.open_and_decided),
+         "List the options under discussion.", lint.no_options),
     Rule("risky-next-step", "warning", "A next step is taken as leave to deploy, push or delete.",
-         "Say under Approval whether the user allowed it.", form.risky_next_step),
+         "Say under Approval whether the user allowed it.", lint.risky_next_step),
     Rule("dead-hold", "warning", "A reader who may do nothing stalls, or ignores the hold.",
-         "Say what may be done meanwhile, or whom to ask.", form.dead_hold),
+         "Say what may be done meanwhile, or whom to ask.", lint.dead_hold),
     Rule("no-anchor", "warning", "“It works” cannot be checked.",
-         "Name the file, command or commit.", form.no_anchor),
+         "Name the file, command or commit.", lint.no_anchor),
     Rule("no-recheck", "warning", "A figure goes stale unnoticed.",
-         "Give the command that measures it under `## Recheck`.", form.no_recheck),
+         "Give the command that measures it under `## Recheck`.", lint.no_recheck),
     Rule("dangling-reference", "warning", "The reader never saw the conversation.",
-         "State the thing itself.", form.dangling_reference),
+         "State the thing itself.", lint.dangling_reference),
     Rule("recap", "warning", "A story hides what holds now.",
-         "Keep the outcomes and drop their order.", form.recap),
+         "Keep the outcomes and drop their order.", lint.recap),
     Rule("too-long", "warning", "A long note is skimmed, and cut on delivery.",
-         "Aim at 500 words; point to files for the rest.", form.too_long),
+         "Merge or retire items, and point to files for the rest.", lint.too_long),
     Rule("untraceable-job", "warning", "A job that cannot be found cannot be stopped.",
-         "Give its id, command or port.", form.untraceable_job),
+         "Give its id, command or port.", lint.untraceable_job),
     Rule("no-cold-read", "error", "`require_cold_read` is set, and a cold read holds for one exact text.",
-         "Run `handoff check NOTE --cold-read`.", form.no_cold_read),
+         "Run `handoff check NOTE --cold-read`.", lint.no_cold_read),
     Rule("stale-readout", "error", "A readout is worth only what its own command computes again.",
-         "Run the block's last line and paste its output.", form.stale_readout),
+         "Run the block's last line and paste its output.", facts.stale_readout),
     Rule("missing-path", "warning", "The reader is sent to a file or line that is not there.",
-         "Correct the path, or say that it is yet to be made.", form.missing_path, "repository"),
+         "Correct the path, or say that it is yet to be made.", facts.missing_path, "repository"),
     Rule("missing-commit", "warning", "The reader is sent to a commit that is not there.",
-         "Take the hash from `git log`.", form.missing_commit, "repository"),
-    Rule("false-result", "error", "The reader builds on a test, build, lint or CI result that no run supports.",
-         "Say what the last run showed, or run it again.", results.false_results, "transcript"),
-    Rule("false-quote", "error", "Words given as the user's are obeyed as the user's.",
-         "Quote exactly, or give it as your own view.", quotes.false_quotes, "transcript"),
-    Rule("false-approval", "error", "An approval that was never given, or is used up, gets acted on.",
-         "Say that it is not approved.", approvals.false_approvals, "transcript"),
-    Rule("false-edit", "error", "The reader skips a change that was never made.",
-         "Name only files that were changed.", edits.false_edits, "transcript"),
-    Rule("false-commit", "error", "Work thought to be committed, pushed, merged or deployed gets lost.",
-         "Say where the work really is.", deeds.false_deeds, "transcript"),
-    Rule("omitted-failure", "warning", "Silence about a failing check reads as success.",
-         "Name the command and what fails.", results.omitted_failures, "transcript"),
+         "Take the hash from `git log`.", facts.missing_commit, "repository"),
+    Rule("false-quote", "error", "A rule or a `May:` line is obeyed as the user's own word.",
+         "End it with the user's exact words in double quotes, or move it to Approach.", facts.false_quote,
+         "transcript"),
+    Rule("omitted-failure", "error", "Silence about a failing check reads as success.",
+         "Name the command and what fails.", facts.omitted_failure, "transcript"),
     Rule("omitted-job", "warning", "A forgotten job holds its port, or is started twice.",
-         "List it under `## Running`.", deeds.omitted_jobs, "transcript"),
-    Rule("missing-rule", "error", "A rule that is dropped once is gone for good.",
-         "Put it back, or list it with a reason under `## Retired`.", quotes.missing_rules, "parent"),
+         "List it under `## Running`.", facts.omitted_job, "transcript"),
 )  # fmt: skip

@@ -5,16 +5,15 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff.hosts import HOSTS
-from handoff.note import carry
 from handoff.note.text import clip, counted, terms
-from handoff.readout import gauge, signs, tokens
-from handoff.readout.watch import MEMORY, Watch
-from handoff.session import progress
+from handoff.session import jobs
 from handoff.session.events import Compacted, Session, Usage
 from handoff.session.files import changed_files
 from handoff.session.runs import last_checks
 from handoff.session.words import Utterance, utterances
 from handoff.settings import Settings
+from handoff.status import gauge, signs, tokens
+from handoff.status.watch import MEMORY, Watch
 
 Verdict = Literal["carry on", "compact", "hand off"]
 SHOWN = 20  # dropped sentences listed for each compaction
@@ -29,7 +28,7 @@ class Compaction(Struct):
     after: int
     sentences: int = 0  # of the user's that were in context, if the summary can be read
     dropped: int = 0
-    examples: list[str] = []  # rules first
+    examples: list[str] = []  # those worth most first
 
     def describe(self) -> str:
         sizes = f"{gauge.short(self.before)} → {gauge.short(self.after) if self.after else '?'}"
@@ -104,9 +103,9 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     watch.hear(events[noted:])
     reliable = watch.signs(now, point, settings, since=watch.prompts - MEMORY // 2)
     found = [Sign(name, text, True) for name, text in reliable.items()]
-    found += [Sign(name, text, False) for name, text in signs.doubtful(events, said).items()]
+    found += [Sign("shorter-replies", text, False)] if (text := signs.shorter_replies(events)) else []
     compactions = _compactions(session, said)
-    verdict, reason, command = _verdict(session, reliable, len(compactions))
+    verdict, reason, command = _verdict(session, said, reliable, len(compactions))
     size = tokens.estimate(note)
     return Status(
         host=session.host,
@@ -143,8 +142,7 @@ def _compactions(session: Session, said: list[Utterance]) -> list[Compaction]:
     responses = last = 0
     for place, event in enumerate(session.events):
         if place in spoken:
-            worthy = (s for s in spoken[place] if s.kind != "paste" and (s.kind != "other" or len(terms(s.text)) > 3))
-            held |= {sentence.text: sentence.worth + (sentence.kind != "other") for sentence in worthy}
+            held |= {s.text: s.worth for s in spoken[place] if not s.pasted and len(terms(s.text)) > 2}
         elif type(event) is Usage and event.context:
             responses, last = responses + 1, event.context
             if found and not found[-1].after:
@@ -160,7 +158,9 @@ def _compactions(session: Session, said: list[Utterance]) -> list[Compaction]:
     return found
 
 
-def _verdict(session: Session, found: dict[str, str], compactions: int) -> tuple[Verdict, str, str]:
+def _verdict(
+    session: Session, said: list[Utterance], found: dict[str, str], compactions: int
+) -> tuple[Verdict, str, str]:
     how = 'say "handoff", then /clear'
     if "corrections" in found:
         return "hand off", f"{found['corrections']}, and the failed tries stay in its context", how
@@ -170,11 +170,12 @@ def _verdict(session: Session, found: dict[str, str], compactions: int) -> tuple
         return "carry on", "the context is under your thresholds, with no reliable sign of going stale", ""
     if compactions:
         return "hand off", f"{found['context']}, and another compaction would summarise a summary", how
-    unfinished = [f"to do: {todo}" for todo in progress.open_todos(session.events)[:3]]
+    unfinished = [f"to do: {todo}" for todo in jobs.open_todos(session.events)[:3]]
     unfinished += [f"failing: {c.command}" for c in last_checks(session)[-2:] if c.outcome == "failed" and not c.mended]
     if not unfinished or "prompts" in found:
         return "hand off", f"{found['context']}, and {found.get('prompts', 'no to-do or failing check is open')}", how
-    request = next((item.text for item in reversed(carry.spoken(session)) if len(terms(item.text)) > 3), "")
+    typed = (" ".join(s.text for s in utterance.sentences if not s.pasted) for utterance in reversed(said))
+    request = next((text for text in typed if len(terms(text)) > 3), "")
     focus = ([f"the request “{clip(request, 120)}”"] if request else []) + [clip(text, 80) for text in unfinished]
     focus += [f"changes to {clip(', '.join(names), 120)}" for names in [changed_files(session)[-3:]] if names]
     command = f"/compact Keep my rules and corrections word for word. Focus on {'; '.join(focus)}"

@@ -8,8 +8,8 @@ from msgspec import Struct
 from handoff import clock
 from handoff.hosts import HOSTS
 from handoff.note.text import counted
-from handoff.readout.gauge import short
-from handoff.readout.status import SUBAGENT, Status, columns
+from handoff.status.gauge import short
+from handoff.status.status import SUBAGENT, Status, columns
 
 WIDTH, HEIGHT, LEFT, TOP = 860, 210, 48, 18
 
@@ -81,7 +81,7 @@ def render(status: Status, chain: list[Link]) -> str:
         *_section("Compactions", "ol", compactions),
         *_section("Chain of notes", "ol", notes or [_tag("li", "This session has neither received nor saved a note.")]),
     )
-    style = files("handoff.readout").joinpath("page.css").read_text(encoding="utf-8")
+    style = files("handoff.status").joinpath("page.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'

@@ -9,10 +9,10 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from handoff.note.text import clip, terms
-from handoff.readout import gauge
 from handoff.session import phrases
 from handoff.session.events import PASTE_OPEN, Event, Reply, Said
 from handoff.settings import Settings
+from handoff.status import gauge
 
 # Phrases as `phrases.plain` leaves them. Those in scripts without spaces are looked for anywhere.
 REPEATING = (
@@ -92,18 +92,19 @@ class Watch(Struct):
             found["prompts"] = f"{self.prompts - self.noted} prompts have gone by without a note"
         return found
 
-    def nudge(self, tokens: int, point: int, settings: Settings, since: int) -> str:
+    def nudge(self, tokens: int, point: int, settings: Settings, since: int, *, can_clear: bool = False) -> str:
         """One line for a sign that has not had one. Whoever has just saved a note needs none."""
         for name, sign in self.signs(tokens, point, settings, since).items():
             if name not in self.shown and not 0 < self.noted == self.prompts:
                 self.shown.add(name)
-                return f"{sign}. {ADVICE[name]}"
+                how = '"handoff and continue"' if can_clear else '"handoff" and /clear'
+                return f"{sign}. {ADVICE[name].format(how)}"
         return ""
 
 
 ADVICE = {
-    "corrections": 'If it is going in circles, say "handoff" and /clear to try again with a clean context.',
-    "context": 'Every message carries all of it. At the next break, say "handoff" and /clear.',
+    "corrections": "If it is going in circles, say {} to try again with a clean context.",
+    "context": "Every message carries all of it. At the next break, say {}.",
     "prompts": 'At the next break, say "handoff" to save what was decided.',
 }
 

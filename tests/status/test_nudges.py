@@ -3,9 +3,9 @@ import json
 import pytest
 
 from handoff.hooks import nudge
-from handoff.readout.watch import Watch
 from handoff.session.events import Reply, Said
 from handoff.settings import Settings
+from handoff.status.watch import Watch
 
 
 def stop(world, session, window=200_000, **env):

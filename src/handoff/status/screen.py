@@ -8,8 +8,8 @@ from rich.text import Text
 from handoff import clock
 from handoff.hosts import HOSTS
 from handoff.note.text import counted
-from handoff.readout.gauge import short
-from handoff.readout.status import SUBAGENT, Status, columns
+from handoff.status.gauge import short
+from handoff.status.status import SUBAGENT, Status, columns
 
 COLOURS = {"carry on": "green", "compact": "yellow", "hand off": "red"}
 BLOCKS = " ▁▂▃▄▅▆▇█"
