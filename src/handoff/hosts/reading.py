@@ -4,32 +4,21 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from heapq import merge
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from handoff import MARKER, clock, project
 from handoff.errors import HandoffError
 from handoff.hosts.hook import FEEDBACK
 from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage, value_of
-from handoff.session.events import (
-    Asked,
-    Edit,
-    Event,
-    JobEnded,
-    JobStarted,
-    Received,
-    Report,
-    Run,
-    Said,
-    Session,
-    Todos,
-    Usage,
-)
+from handoff.session import events as ev
+from handoff.session.events import Asked, Edit, Event, Run, Said, Session
 
 BULK = 128  # a longer result is left on disk...
 LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
-LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
 LAST_TIME = 10**10  # in seconds: the year 2286
 
 Record = TypeVar("Record")
@@ -53,11 +42,6 @@ class Lines:
     def __init__(self, session: Session, path: str) -> None:
         self.session, self.path = session, path
         self._size, self._place = os.path.getsize(path), (0, 0)
-
-    @property
-    def is_early(self) -> bool:
-        """Whether the current line lies before the last turns of a large file."""
-        return self._size > LARGE and 0 < self._place[0] < self._size - LAST_TURNS
 
     def records(self, decode: Callable[[bytes], Record], start: int, stop: int | None) -> Iterator[Record]:
         for offset, line in lines(self.session, self.path, start, stop):
@@ -88,12 +72,8 @@ def unwrapped(text: str) -> str:
     The tags of HTML, and most of XML, are one word. So markup that a person pastes stays.
     """
     text = without("system-reminder", text).strip()
-    while text[:1] == "<" and (tag := re.match(r"<([A-Za-z]+[-_][\w-]+)(?:\s[^<>]*)?>", text)):
-        _, closed, rest = text.partition(f"</{tag[1]}>")
-        if not closed:
-            break
-        text = rest.lstrip()
-    return text
+    wrappers = r"(?s)\A(?:<([A-Za-z]+[-_][\w-]+)(?:\s[^<>]*)?>.*?</\1>\s*)+"
+    return re.sub(wrappers, "", text) if text[:1] == "<" else text
 
 
 def without(tag: str, text: str) -> str:
@@ -112,16 +92,9 @@ def in_order(events: list[Event], subagents: Iterable[tuple[str, list[Event]]] =
         if event.at[-1:] != "Z" and event.at:
             seconds = clock.seconds_of(event.at)
             event.at = clock.stamp(seconds + 0.0005) if 0 < seconds < LAST_TIME else ""
-    calls = []
-    for agent, theirs in subagents:
-        for call in theirs:
-            if isinstance(call, Run | Edit):
-                call.agent = call.agent or agent
-                calls.append(call)
+    calls = [replace(e, agent=agent) for agent, theirs in subagents for e in theirs if isinstance(e, Run | Edit)]
     if not (calls and events):
         return events
-    from heapq import merge
-
     own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
     calls = [call for call in calls if (call.at, call.target) not in own and (whole or call.at <= events[-1].at)]
     return list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
@@ -138,16 +111,16 @@ def of_subagent(read: Callable[..., Session], *arguments: Any) -> list[Event]:
 def reported_once(events: list[Event]) -> list[Event]:
     """A report can come by several routes: as a notice, in the queue, and as the result of a wait."""
     first: dict[str, Event] = {}
-    return [event for event in events if type(event) is not Report or first.setdefault(event.text, event) is event]
+    return [event for event in events if type(event) is not ev.Report or first.setdefault(event.text, event) is event]
 
 
 def received(at: str, text: str) -> list[Event]:
-    return [Received(at, text)] if text.startswith(MARKER) else []
+    return [ev.Received(at, text)] if text.startswith(MARKER) else []
 
 
 def lasting(events: Iterable[Event]) -> list[Event]:
     """What a rewind does not undo."""
-    return [event for event in events if isinstance(event, JobStarted | JobEnded | Usage)]
+    return [event for event in events if isinstance(event, ev.JobStarted | ev.JobEnded | ev.Usage)]
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
@@ -156,6 +129,22 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 def mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """What lies under these keys in decoded JSON, or None."""
+    for key in keys:
+        value = mapping(value).get(key)
+    return value
+
+
+def string(value: Any, *keys: str) -> str:
+    return found if isinstance(found := dig(value, *keys), str) else ""
+
+
+def count(value: Any, *keys: str) -> int:
+    """Of tokens, or of milliseconds since 1970."""
+    return int(found) if isinstance(found := dig(value, *keys), int | float) and 0 < found < LAST_TIME * 1000 else 0
 
 
 def parsed(value: Any) -> dict[str, Any]:
@@ -168,8 +157,8 @@ def exit_code(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) <= 10 else None
 
 
-def todos(at: str, items: Any, key: str) -> Todos:
-    return Todos(at, [str(i.get(key)) for i in objects(items) if i.get("status") not in ("completed", "cancelled")])
+def todos(at: str, items: Any, key: str) -> ev.Todos:
+    return ev.Todos(at, [str(i.get(key)) for i in objects(items) if i.get("status") not in ("completed", "cancelled")])
 
 
 def asked(at: str, questions: Any) -> list[Asked]:
@@ -196,11 +185,9 @@ def within(folder: str, path: str) -> str:
 
 
 def path_of(url: str) -> str:
-    if not url.startswith("file://"):
-        return url
     from urllib.parse import unquote
 
-    return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url.removeprefix("file://")))
+    return re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", unquote(url)) if url.startswith("file://") else url
 
 
 def subject(arguments: dict[str, Any]) -> str:

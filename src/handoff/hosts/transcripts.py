@@ -93,16 +93,6 @@ def value_of(raw: msgspec.Raw) -> object:
         return next(salvage(Session("", ""), bytes(raw), msgspec.json.decode), None)
 
 
-def records(
-    session: Session, path: str, decode: Callable[[bytes], Record], start: int = 0, stop: int | None = None
-) -> Iterator[Record]:
-    for _, line in lines(session, path, start, stop):
-        try:
-            yield decode(line)
-        except BAD_JSON:
-            yield from salvage(session, line, decode)
-
-
 def document(path: str, decode: Callable[[bytes], Record]) -> Record:
     """A transcript that is one JSON object."""
     if os.path.getsize(path) > MAX_DOCUMENT:

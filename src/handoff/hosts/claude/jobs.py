@@ -39,9 +39,8 @@ class Jobs:
             self.schedules[WAKEUP] = (prompt := str(given.get("prompt")).strip()), False
             self.events.append(JobStarted(at, WAKEUP, f"Once: {prompt}", "schedule", "ScheduleWakeup with stop"))
         elif tool in ("TaskStop", "KillShell", "KillBash", "CronDelete", "ScheduleWakeup"):
-            self.events.append(
-                JobEnded(at, WAKEUP if tool == "ScheduleWakeup" else self.teammates.get(job, job), "cut")
-            )
+            job = WAKEUP if tool == "ScheduleWakeup" else self.teammates.get(job, job)
+            self.events.append(JobEnded(at, job, "cut"))
         elif tool == "TeamDelete" and details.get("success", True):
             self.events += [JobEnded(at, name, "cut") for name in dict.fromkeys(self.teammates.values())]
         elif tool in ("TaskOutput", "BashOutput") and (state := ENDINGS.get(inside("status", call.output))):

@@ -112,8 +112,7 @@ def recognises(head: bytes) -> bool:
     for line in head.split(b"\n", 200)[:200]:
         start = line[:2000].replace(b'": "', b'":"')
         conversation = b'"type":"user"' in start or b'"type":"assistant"' in start
-        if start.lstrip()[:2] == b'{"' and (
-            any(key in start for key in keys) or (conversation and b'"message"' in start)
-        ):
+        known = any(key in start for key in keys) or (conversation and b'"message"' in start)
+        if known and start.lstrip()[:2] == b'{"':
             return True
     return False

@@ -66,9 +66,8 @@ class Tools:
         call.state = "denied" if refusal is not None else "failed" if block.is_error else "done"
         if plan := self._plans.pop(block.tool_use_id, None):
             details = _details(record)
-            plan.state = (
-                "rejected" if refusal or call.state == "failed" else "proposed" if block.is_error else "approved"
-            )
+            rejected = refusal or call.state == "failed"
+            plan.state = "rejected" if rejected else "proposed" if block.is_error else "approved"
             plan.text, plan.path = str(details.get("plan") or plan.text), str(details.get("filePath") or plan.path)
         elif isinstance(call, Run):
             self._ran(call, text, record)

@@ -9,10 +9,12 @@ from handoff.hosts import reading
 from handoff.hosts.claude import bulk, human
 from handoff.hosts.claude.records import BOOKKEEPING, Attachment, Block, Message, Record, decode, text_of
 from handoff.hosts.claude.tools import Tools, about
-from handoff.hosts.reading import LARGE, LAST_TURNS, OnDisk, inside, mapping
+from handoff.hosts.reading import LARGE, OnDisk, inside, string
 from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_of
 from handoff.session import events as ev
 from handoff.session.events import Call, Channel, Event, Run, Said, Session, Usage
+
+LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
 
 
 class Reader:
@@ -128,11 +130,11 @@ class Reader:
     def _system(self, record: Record) -> None:
         at, text = record.timestamp, text_of(record.content)
         if record.subtype == "compact_boundary":
-            self.events.append(ev.Compacted(at, str(mapping(record.compact_metadata).get("trigger", ""))))
+            self.events.append(ev.Compacted(at, string(record.compact_metadata, "trigger")))
         elif record.subtype == "scheduled_task_fire":
             self._unqueue(record.prompt)
             self.tools.jobs.fired(at, record.task_id)
-        elif record.subtype == "away_summary" or mapping(record.command_run).get("command") == "recap":
+        elif record.subtype == "away_summary" or string(record.command_run, "command") == "recap":
             text = inside("local-command-stdout", text) if text[:1] == "<" else text
             if text := text.rpartition(" (")[0] if text.endswith(" recaps in /config)") else text:
                 self.events.append(ev.Recap(at, text))

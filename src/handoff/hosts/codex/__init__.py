@@ -62,7 +62,7 @@ class Codex:
     def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         from handoff.hosts.codex.rollout import Reader
 
-        return Reader(source).read(start, stop, lean=lean)
+        return Reader(source).read(start, stop)
 
     def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.codex.records import sessions

@@ -6,23 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from handoff.hosts.codex import first_record, is_subagent
 from handoff.hosts.lenient import decoder
 from handoff.hosts.transcripts import Found
-
-
-class Tokens(Struct, gc=False):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    total_tokens: int = 0
-
-
-class Count(Struct, gc=False):
-    last_token_usage: Tokens = field(default_factory=Tokens)
-    total_token_usage: Tokens = field(default_factory=Tokens)
-    model_context_window: int | None = None
 
 
 class Payload(Struct, gc=False):
@@ -51,7 +39,7 @@ class Payload(Struct, gc=False):
     changes: Any = None
     cwd: str | None = None
     model: str | None = None
-    info: Count | None = None
+    info: Any = None
     num_turns: int = 0
     images: Any = None
     local_images: Any = None
@@ -103,9 +91,7 @@ def sessions(home: str, prefix: str = "", known: dict[str, Any] | None = None) -
     """Each session with its folder. A rewind starts another file under the same id, and the newest one counts."""
     paths = rollouts(home, f"-{glob.escape(prefix)}*")
     metas = ((path, (known or {}).get(path) or first_record(path)) for path in paths)
-    latest = {
-        str(meta.get("id", "")): (path, str(meta.get("cwd", ""))) for path, meta in metas if not is_subagent(meta)
-    }
+    latest = {str(meta.get("id", "")): (path, meta.get("cwd", "")) for path, meta in metas if not is_subagent(meta)}
     for key, (path, folder) in latest.items():
         if key and key.startswith(prefix):
-            yield Found("codex", key, path, os.path.getmtime(path)), folder
+            yield Found("codex", key, path, os.path.getmtime(path)), text_of(folder)

@@ -10,6 +10,7 @@ from handoff.hosts import reading
 from handoff.hosts.codex import first_record, home, is_headless, is_subagent
 from handoff.hosts.codex.records import Payload, beside, decode, text_of
 from handoff.hosts.codex.tools import Tools
+from handoff.hosts.reading import count, dig, string
 from handoff.hosts.tail import last_records
 from handoff.session import events as ev
 from handoff.session.events import Call, Event, Plan, Reply, Said, Session
@@ -21,6 +22,7 @@ MACHINE_STARTS = (
     "<turn_aborted>", "<subagent_notification>", "<heartbeat", "# AGENTS.md instructions",
     "Generate a file named AGENTS.md that serves", "Review the current code changes (staged",
 )  # fmt: skip
+FOLDER = r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)"
 ANSWERS = "send_user_message_question_reply"
 PLAN_STARTS = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
 
@@ -28,25 +30,22 @@ PLAN_STARTS = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the pla
 class Reader:
     def __init__(self, source: str) -> None:
         self.session, self._meta = Session("codex", source), first_record(source)
-        self.events, self.tools = (
-            self.session.events,
-            Tools(self.session, self._meta.get("history_mode") == "paginated"),
-        )
+        self._itemised = self._meta.get("history_mode") == "paginated"
+        self.events, self.tools = self.session.events, Tools(self.session, self._itemised)
         self._turns: list[int] = []  # each prompt's place among the events
         self._spent, self._thought, self._goal = 0, 0, ""
 
-    def read(self, start: int, stop: int | None, *, lean: bool = False) -> Session:
-        """A lean read keeps only the latest token counts."""
+    def read(self, start: int, stop: int | None) -> Session:
         session, meta = self.session, self._meta
         session.id, session.headless = str(meta.get("id", "")), is_headless(meta)
         session.folder = session.last_folder = str(meta.get("cwd", ""))
-        session.branch = str(reading.mapping(meta.get("git")).get("branch") or "")
+        session.branch = string(meta, "git", "branch")
         for path, end in [*([] if start else _bases(session.source)), (session.source, stop)]:
             lines = reading.Lines(session, path)
             for record in lines.records(decode, start, end):
-                if record.payload and not (lean and record.payload.info and lines.is_early):
+                if record.payload:
                     self._take(record.type, record.timestamp, record.payload, lines)
-        if meta.get("history_mode") != "paginated":
+        if not self._itemised:
             self.tools.forget_unwatched(self.events[max(self._turns, default=0) :])
         if is_subagent(meta):  # its prompts are the parent agent's, or copies of the parent's session
             session.events = reading.in_order([event for event in self.events if not isinstance(event, Said)])
@@ -86,7 +85,7 @@ class Reader:
         elif payload.type == "reasoning":
             self._thought += len(text_of(payload.content) or text_of(payload.summary))
         elif payload.type == "agent_message":
-            if payload.author != "/root" and (text := text_of(payload.content).partition("Payload:\n")[2].strip()):
+            if text := text_of(payload.content).partition("Payload:\n")[2].strip():
                 self.events.append(ev.Report(at, payload.author.removeprefix("/root/"), text))
         elif payload.type == "message":
             for part in reading.objects(payload.content):
@@ -102,9 +101,7 @@ class Reader:
             self.events.append(ev.Skill(at, name))
         elif bare and role == "assistant":
             self.events.append(Reply(at, text))
-        elif bare and (
-            folder := re.match(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)", text)
-        ):
+        elif bare and (folder := re.match(FOLDER, text)):
             self._moved(at, folder[1])
         elif bare and role == "user":
             self._prompt(at, text)
@@ -125,21 +122,20 @@ class Reader:
         elif kind == "SubAgentActivity":
             self.tools.agents_ended(at, {event.agent_thread_id: event.kind})
         elif kind == "thread_goal_updated":
-            self._set_goal(at, text_of(reading.mapping(event.goal).get("objective")).strip())
+            self._set_goal(at, string(event.goal, "objective").strip())
         elif kind == "Plan":
             self.events.append(Plan(at, text_of(event.text)))
-        elif kind == "token_count" and (count := event.info):
-            self.session.window = count.model_context_window or self.session.window
-            last, spent = count.last_token_usage, count.total_token_usage.total_tokens
-            if last.input_tokens and spent != self._spent:  # the count is repeated with each update of rate limits
-                self.events.append(ev.Usage(at, last.input_tokens, last.output_tokens, self._thought))
+        elif kind == "token_count" and event.info:
+            self.session.window = count(event.info, "model_context_window") or self.session.window
+            last, spent = dig(event.info, "last_token_usage"), count(event.info, "total_token_usage", "total_tokens")
+            if (context := count(last, "input_tokens")) and spent != self._spent:  # the host repeats its counts
+                self.events.append(ev.Usage(at, context, count(last, "output_tokens"), self._thought))
                 self._thought = 0
             self._spent = spent
         elif kind == "turn_aborted":
             self.events.append(ev.Interrupted(at))
         elif kind == "error" or (kind == "task_complete" and isinstance(event.error, dict)):
-            cause = text_of(event.message) or str(reading.mapping(event.error).get("message"))
-            self.events.append(ev.Interrupted(at, cause))
+            self.events.append(ev.Interrupted(at, text_of(event.message) or str(dig(event.error, "message"))))
         elif kind == "thread_rolled_back" and event.num_turns > 0 and self._turns:
             place = self._turns[-event.num_turns :][0]
             del self._turns[-event.num_turns :]
@@ -191,5 +187,5 @@ def _bases(path: str) -> list[tuple[str, int]]:
         path = beside(path, base.get("thread_id"))
         if not path or path in found:
             break
-        found[path] = end if isinstance(end := base.get("end_byte_offset"), int) else 0
+        found[path] = count(base, "end_byte_offset")
     return list(reversed(found.items()))

@@ -15,13 +15,8 @@ from handoff.hosts.reading import parsed
 from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read, Report, Run, Session, State
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
-STATES: dict[str, State] = {
-    "completed": "done",
-    "declined": "denied",
-    "errored": "failed",
-    "shutdown": "cut",
-    "interrupted": "cut",
-}
+STATES: dict[str, State] = {"completed": "done", "errored": "failed", "shutdown": "cut", "interrupted": "cut"}
+PATCHES: dict[str, State] = {"completed": "done", "declined": "denied"}
 SERVER = r"serve|corn\b|tail -f|\s(dev|start|preview)\b"
 JOB_OUTPUT = 8000  # of a command that is polled, the end is kept
 
@@ -110,7 +105,7 @@ class Tools:
 
     def changed(self, at: str, item: Payload) -> None:
         if (item.call_id or item.id) not in self._waiting:  # a script's patch; any other is settled by its output
-            changes, state = parsed(item.changes), STATES.get(str(item.status or "completed"), "failed")
+            changes, state = parsed(item.changes), PATCHES.get(str(item.status or "completed"), "failed")
             moves = filter(None, (parsed(change).get("move_path") for change in changes.values()))
             self.events += [Edit(at, "apply_patch", str(path), state) for path in (*changes, *moves)]
 

@@ -16,16 +16,19 @@ from handoff.hosts import reading
 from handoff.hosts.gemini import ACKNOWLEDGEMENT, WINDOW
 from handoff.hosts.hook import FEEDBACK
 from handoff.hosts.lenient import decoder
+from handoff.hosts.reading import count, dig, string
 from handoff.hosts.transcripts import Found, document
 from handoff.session import events as ev
 from handoff.session.events import Call, Edit, Event, Read, Run, Said, Session, State
 
 MACHINE_STARTS = (
     FEEDBACK, "<session_context>", "<state_snapshot>", "<background_output>", "<scratchpad>", "System: ", "[System",
-    "### [System Note", "Please continue.", "Here is the user's editor context", "Here is a summary of changes in the",
+    "### [System Note", "Here is the user's editor context", "Here is a summary of changes in the",
     "This is the Gemini CLI. We are setting up", "You are an AI agent that brings the power of Gemini",
 )  # fmt: skip
 FILLERS = (ACKNOWLEDGEMENT, "[The previous response was interrupted before it completed.]")  # the host's, not replies
+OWN_COMMAND = r"(?s)I ran the following shell command:\n```sh\n(?>(.*?)\n```)(?>.*?```\n)(.*)\n```"
+COMMAND_END = r"(?:\nExit Code: (\S+))?(?:\nSignal: (\S+))?(?:\n(?:Background|Process Group) P.*)*\Z"
 STATES: dict[str, State] = {"success": "done", "error": "failed", "cancelled": "cut"}
 KINDS = {"run_shell_command": Run, "replace": Edit, "write_file": Edit, "read_file": Read}
 
@@ -36,15 +39,6 @@ class ToolCall(Struct, gc=False):
     status: str = ""
     result: Any = None
     timestamp: str = ""
-
-
-class Tokens(Struct, gc=False):
-    input: int = 0
-    output: int = 0
-
-
-class Patch(Struct, gc=False, rename="camel"):
-    remove_ids: list[str] = field(default_factory=list)
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -62,10 +56,10 @@ class Record(Struct, gc=False, rename="camel"):
     display_content: Any = None
     model: str = ""
     thoughts: Any = None
-    tokens: Tokens | None = None
+    tokens: Any = None
     tool_calls: list[ToolCall] = field(default_factory=list)
     update: "Record | None" = field(default=None, name="$set")
-    patch: Patch | None = field(default=None, name="$patch")
+    patch: Any = field(default=None, name="$patch")
     rewind_to: str = field(default="", name="$rewindTo")
 
 
@@ -115,7 +109,7 @@ class Reader:
             return
         if record.rewind_to:
             self._rewind(self._originals.get(record.rewind_to, record.rewind_to))
-        elif record.patch and record.patch.remove_ids:
+        elif dig(record.patch, "removeIds"):
             self._replaced()
         elif record.update:
             self.session.title = record.update.summary or self.session.title
@@ -160,8 +154,8 @@ class Reader:
         if message.type != "gemini":
             return []
         self.session.model = message.model or self.session.model
-        tokens, thought = message.tokens, sum(len(str(t.get("description"))) for t in reading.objects(message.thoughts))
-        events: list[Event] = [ev.Usage(at, tokens.input, tokens.output, thought)] if tokens else []
+        tokens, thought = message.tokens, sum(len(string(t, "description")) for t in reading.objects(message.thoughts))
+        events: list[Event] = [ev.Usage(at, count(tokens, "input"), count(tokens, "output"), thought)] if tokens else []
         events += [ev.Reply(at, text)] if text.strip() and text not in FILLERS else []
         for place, call in enumerate(message.tool_calls):
             events += self._call(call.timestamp or at, call, place)
@@ -174,15 +168,13 @@ class Reader:
         events: list[Event] = []
         if folder := re.match(r"<session_context>.*?Workspace Directories:\*\*\s+- ([^\n]+)", text, re.DOTALL):
             self.session.folder = self.session.folder or folder[1]
-        elif ran := re.match(
-            r"I ran the following shell command:\n```sh\n(?>(.*?)\n```)(?>.*?```\n)(.*)\n```", text, re.DOTALL
-        ):
+        elif ran := re.match(OWN_COMMAND, text):
             code = re.match(r"Command exited with code (\d{1,10})", ran[2])
             state: State = "failed" if code else "done"
             events = [Run(at, "!", ran[1], state, ran[2], len(ran[2]), exit=int(code[1]) if code else None)]
         elif hint := re.match(r"User (?:steering update|hints):\n<user_input>\n(.*?)\n</user_input>", text, re.DOTALL):
             events = [Said(at, hint[1], "queued")]
-        elif text and not text.startswith(MACHINE_STARTS):
+        elif text not in ("", "Please continue.") and not text.startswith(MACHINE_STARTS):
             events = reading.said(at, shown or re.sub(r"^Use the skill ([\w:-]+)$", r"/\1", text), ("",) * images)
         # The host joins the text of all hooks.
         return events + [event for note in notes for event in reading.received(at, note[max(0, note.find(MARKER)) :])]
@@ -211,10 +203,8 @@ def _outcome(call: Call, given: dict[str, Any], text: str) -> Iterator[Event]:
         answers = reading.mapping(reading.parsed(text).get("answers"))
         yield from reading.answered(at, questions, (answers.get(str(place)) for place in range(len(questions))))
     elif call.tool == "exit_plan_mode":
-        path = re.search(r"plan is stored at: (.+)", text)
-        plan = ev.Plan(
-            at, "", path=path[1] if path else str(given.get("plan_path") or given.get("plan_filename") or "")
-        )
+        stored = text.partition("plan is stored at: ")[2].partition("\n")[0]
+        plan = ev.Plan(at, "", path=stored or string(given, "plan_path") or string(given, "plan_filename"))
         plan.state = "approved" if "The approved " in text else "rejected" if "Plan rejected" in text else "proposed"
         yield plan
         if words := text.partition("User feedback: ")[2].partition("\n\nThe plan is stored")[0]:
@@ -225,9 +215,8 @@ def _outcome(call: Call, given: dict[str, Any], text: str) -> Iterator[Event]:
         yield ev.Skill(at, call.target)
     elif call.tool == "list_background_processes":
         for job, code in re.findall(r"(?m)^- \[PID (\d+)\] EXITED: .*?(?:\(Exit Code: (\d+)\))?$", text):
-            yield ev.JobEnded(
-                at, job, "cut" if not code else "done" if code == "0" else "failed", reading.exit_code(code)
-            )
+            state: State = "cut" if not code else "done" if code == "0" else "failed"
+            yield ev.JobEnded(at, job, state, reading.exit_code(code))
     elif type(call) is Call and (agent := re.match(r"Subagent '(.+)' finished", text)):
         report = text.partition("\nResult:\n")[2]
         yield ev.Report(at, agent[1], str(reading.parsed(report).get("response") or report))
@@ -238,9 +227,7 @@ def _ran(run: Run, text: str) -> list[Event]:
     if job := re.match(r"Command (?:moved to|is running in) background\W+PID: (\d+)", text):
         run.state, run.job = "pending", job[1]
         return [ev.JobStarted(run.at, run.job, run.target, "shell", f"kill {run.job}")]
-    ending = re.search(
-        r"(?:\nExit Code: (\S+))?(?:\nSignal: (\S+))?(?:\n(?:Background|Process Group) P.*)*\Z", text[-400:]
-    )
+    ending = re.search(COMMAND_END, text[-400:])
     code, signal = ending.groups("") if ending else ("", "")
     if re.match(r"Command was (automatically )?cancelled", text) or signal not in ("", "(none)", "0"):
         run.state = "cut"
@@ -260,16 +247,13 @@ def _texts(content: Any) -> list[str]:
 
 def _images(parts: Any) -> int:
     """Among the parts of a message, or of a tool's response."""
-    own = (reading.mapping(part.get("inlineData")).get("mimeType") for part in reading.objects(parts))
-    nested = (reading.mapping(part.get("functionResponse")).get("parts") for part in reading.objects(parts))
-    return sum(str(kind).startswith("image/") for kind in own) + sum(map(_images, nested))
+    own = sum(string(part, "inlineData", "mimeType").startswith("image/") for part in reading.objects(parts))
+    return own + sum(_images(dig(part, "functionResponse", "parts")) for part in reading.objects(parts))
 
 
 def _output(tool: ToolCall) -> str:
-    responses = tool.result
-    for key in ("functionResponse", "response"):
-        responses = [part.get(key) for part in reading.objects(responses)]
-    text = "\n".join(str(r.get("output") or r.get("error") or "") for r in reading.objects(responses))
+    responses = reading.objects([dig(part, "functionResponse", "response") for part in reading.objects(tool.result)])
+    text = "\n".join(str(response.get("output") or response.get("error") or "") for response in responses)
     return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").removeprefix("Output: ")
 
 
