@@ -88,7 +88,7 @@ def plain(kind):
 
 
 def test_an_odd_field_costs_nothing_else_of_its_record(world):
-    log = world.transcript().user([{"type": "text", "text": FIRST, "id": 4}, 7], cwd=["/"], gitBranch={}, isMeta="no")
+    log = world.transcript().user([{"type": "text", "text": FIRST, "id": 4}, 7], cwd=["/"], gitBranch={})
     log.record("assistant", message={"content": "Done.", "usage": {"input_tokens": 9, "output_tokens": "few"}})
     said, usage, reply = log.read().events
     assert (said.text, usage.context, reply.text) == (FIRST, 9, "Done.")

@@ -142,6 +142,14 @@ def string(value: Any, *keys: str) -> str:
     return found if isinstance(found := dig(value, *keys), str) else ""
 
 
+def text_of(content: Any) -> str:
+    """The text in a string or a list of blocks, decoded or not."""
+    if isinstance(content, list):
+        texts = (block.get("text") if isinstance(block, dict) else getattr(block, "text", "") for block in content)
+        return "\n".join(text for text in texts if text and isinstance(text, str))
+    return string(content)
+
+
 def count(value: Any, *keys: str) -> int:
     """Of tokens, or of milliseconds since 1970."""
     return int(found) if isinstance(found := dig(value, *keys), int | float) and 0 < found < LAST_TIME * 1000 else 0

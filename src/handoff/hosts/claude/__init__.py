@@ -60,7 +60,7 @@ class Claude:
             from handoff.hosts.claude import halves
 
             return halves.read(source)
-        return Reader(source).consume(start, stop, lean=lean).finish(start, stop)
+        return Reader(source).read(start, stop, lean=lean)
 
     def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.claude.folders import sessions

@@ -4,7 +4,8 @@ These shortcuts know the byte layout that the host writes. A line in any other l
 they look for cannot lie inside a string, where their quotes would be escaped.
 """
 
-from handoff.hosts.claude.records import Message, decode, text_of
+from handoff.hosts.claude.records import Message, decode
+from handoff.hosts.reading import text_of
 from handoff.hosts.transcripts import salvage
 from handoff.session.events import Session
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from handoff import project
 from handoff.files import names_in
@@ -12,18 +13,14 @@ from handoff.hosts.transcripts import Found
 
 def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
     prefix = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), root)[:200]
-    roots: dict[tuple[str, str], str] = {}
-    found = []
-    for candidate in _transcripts(config, prefix, ""):
-        if known.get(candidate.source) == candidate:
-            found.append(candidate)
-            continue
-        folders = first_folder(candidate.source), _last_folder(candidate.source)
-        if folders not in roots:
-            roots[folders] = project.session_root(*folders) if folders[0] else ""
-        if roots[folders] == root:
-            found.append(candidate)
-    return found
+    root_of = cache(project.session_root)
+
+    def belongs(path: str) -> bool:
+        last = next((str(record["cwd"]) for record in last_records(path, b'"cwd"') if "cwd" in record), "")
+        return bool(first := _first_folder(path)) and root_of(first, last) == root
+
+    every = _transcripts(config, prefix, "")
+    return [found for found in every if known.get(found.source) == found or belongs(found.source)]
 
 
 def locate(config: str, prefix: str) -> list[Found]:
@@ -41,13 +38,9 @@ def _transcripts(config: str, folder_prefix: str, id_prefix: str) -> list[Found]
     ]
 
 
-def first_folder(path: str) -> str:
+def _first_folder(path: str) -> str:
     with open(path, "rb") as file:
         for line in file:
             if b'"cwd"' in line and (folder := parsed(line.decode("utf-8-sig", "replace")).get("cwd")):
                 return str(folder)
     return ""
-
-
-def _last_folder(path: str) -> str:
-    return next((str(record["cwd"]) for record in last_records(path, b'"cwd"') if "cwd" in record), "")

@@ -2,7 +2,7 @@
 
 import re
 
-from handoff.hosts.claude.records import Attachment, Record
+from handoff.hosts.claude.records import Record
 from handoff.hosts.reading import inside, mapping, unwrapped, without
 from handoff.session.events import PASTE_CLOSE, PASTE_OPEN
 
@@ -29,16 +29,13 @@ BUILT_IN = {
 REFUSAL_STARTS = ("The user doesn't want to", "User chose to stay in plan mode", "Permission for this tool use was")
 
 
-def is_persons(record: Record | Attachment) -> bool:
+def is_persons(record: Record) -> bool:
     """Whether the host's marks allow that a person sent this. Older versions set few of them."""
     origin = mapping(record.origin).get("kind", record.origin)
-    if record.is_meta or origin not in (None, "human"):
+    if record.is_meta or record.source_call or origin not in (None, "human"):
         return False
-    if isinstance(record, Attachment):
-        return record.command_mode in (None, "prompt")
-    if origin is None and (record.row_source == "recorded" or record.turn_origin not in (None, "human", "sdk")):
-        return False
-    return record.prompt_source != "system" and not record.source_call
+    unasked = origin is None and (record.row_source == "recorded" or record.turn_origin not in (None, "human", "sdk"))
+    return not unasked and record.prompt_source != "system" and record.command_mode in (None, "prompt")
 
 
 def typed(text: str, keyboard: bool = False) -> str:

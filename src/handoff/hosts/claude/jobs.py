@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from handoff.hosts.claude.records import text_of
-from handoff.hosts.reading import exit_code, inside, mapping, parsed
+from handoff.hosts.reading import exit_code, inside, mapping, parsed, text_of
 from handoff.session.events import Call, Event, JobEnded, JobStarted, Report, State
 
 ENDINGS: dict[str, State] = {"completed": "done", "failed": "failed", "killed": "cut", "stopped": "cut"}
@@ -62,7 +61,7 @@ class Jobs:
                 code = re.search(r"exit code (\d{1,3})", summary.rpartition('"')[2])
                 self.events.append(JobEnded(at, self.teammates.get(job, job), state, int(code[1]) if code else None))
                 task = summary.partition('"')[2].rpartition('"')[0] or summary
-                self._report(at, task, _unescaped(rest.rpartition("</result>")[0]))
+                self._report(at, task, rest.rpartition("</result>")[0].replace("&lt;", "<").replace("&gt;", ">"))
         for message in text.split('<teammate-message teammate_id="')[1:]:
             name, body = message.partition('"')[0], message.partition(">\n")[2].partition("</teammate-message>")[0]
             signal = parsed(body)
@@ -74,7 +73,3 @@ class Jobs:
     def _report(self, at: str, task: str, text: str) -> None:
         if text := text.strip():
             self.events.append(Report(at, task, text))
-
-
-def _unescaped(text: str) -> str:
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -49,16 +49,9 @@ class Message(Struct, gc=False):
     usage: Tokens | None = None
 
 
-class Attachment(Struct, gc=False, rename="camel"):
-    type: str = ""
-    prompt: str | list[Block] | None = None
-    command_mode: str | None = None
-    origin: Any = None
-    is_meta: bool | None = None
-    content: Raw = NOTHING
-
-
 class Record(Struct, gc=False, rename="camel"):
+    """A line, or the attachment on one. A mark of machine text is `Any`, so that no odd value can drop it."""
+
     type: str = ""
     timestamp: str = ""
     message: Message | str | None = None
@@ -66,13 +59,13 @@ class Record(Struct, gc=False, rename="camel"):
     session_id: str = ""
     cwd: str = ""
     git_branch: str | None = None
-    is_sidechain: bool | None = None
+    is_sidechain: Any = None
     tool_use_result: Raw = NOTHING
     version: str = ""
     subtype: str = ""
     entrypoint: str | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
+    is_meta: Any = None
+    is_compact_summary: Any = None
     is_api_error_message: bool | None = None
     origin: Any = None
     prompt_source: str | None = None
@@ -80,15 +73,16 @@ class Record(Struct, gc=False, rename="camel"):
     turn_origin: str | None = None
     source_call: str | None = field(default=None, name="sourceToolUseID")
     task_id: str = ""
-    prompt: str = ""
+    prompt: str | list[Block] | None = None
+    command_mode: str | None = None
     plan_content: str | None = None
     plan_feedback: str | None = None
     user_feedback: str | None = None
-    attachment: Attachment | None = None
+    attachment: "Record | None" = None
     compact_metadata: Any = None
     command_run: Any = None
     operation: str = ""
-    content: str | list[Block] | None = None
+    content: Raw = NOTHING
     summary: str = ""
     ai_title: str = ""
     custom_title: str = ""
@@ -96,14 +90,6 @@ class Record(Struct, gc=False, rename="camel"):
 
 
 decode = decoder(Record)
-
-
-def text_of(content: Any) -> str:
-    """The text in a string or a list of blocks, decoded or not."""
-    if isinstance(content, list):
-        texts = (block.get("text") if isinstance(block, dict) else getattr(block, "text", "") for block in content)
-        return "\n".join(text for text in texts if text and isinstance(text, str))
-    return content if isinstance(content, str) else ""
 
 
 def recognises(head: bytes) -> bool:

@@ -5,8 +5,8 @@ from typing import Any
 
 from handoff.hosts.claude import human
 from handoff.hosts.claude.jobs import Jobs
-from handoff.hosts.claude.records import Block, Record, text_of
-from handoff.hosts.reading import asked, mapping, objects, subject, todos
+from handoff.hosts.claude.records import Block, Record
+from handoff.hosts.reading import asked, mapping, objects, subject, text_of, todos
 from handoff.hosts.transcripts import value_of
 from handoff.session.events import Call, Edit, Event, JobStarted, Plan, Read, Run, Said, Skill, Todos
 

@@ -7,9 +7,9 @@ import msgspec
 
 from handoff.hosts import reading
 from handoff.hosts.claude import bulk, human
-from handoff.hosts.claude.records import BOOKKEEPING, Attachment, Block, Message, Record, decode, text_of
+from handoff.hosts.claude.records import BOOKKEEPING, Block, Message, Record, decode
 from handoff.hosts.claude.tools import Tools, about
-from handoff.hosts.reading import LARGE, OnDisk, inside, string
+from handoff.hosts.reading import LARGE, OnDisk, inside, string, text_of
 from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_of
 from handoff.session import events as ev
 from handoff.session.events import Call, Channel, Event, Run, Said, Session, Usage
@@ -31,6 +31,9 @@ class Reader:
         self._titles = {"custom-title": "", "ai-title": "", "summary": ""}
         self._place: tuple[int, int] | None = None  # of the current line, if it is one to leave on disk
         self._counting, self._in_queue = True, 0
+
+    def read(self, start: int, stop: int | None, *, lean: bool = False) -> Session:
+        return self.consume(start, stop, lean=lean).finish(start, stop)
 
     def consume(self, start: int, stop: int | None, *, lean: bool) -> "Reader":
         """A lean read passes over old token counts, and old reads of a file that directly follow another call."""
@@ -101,10 +104,9 @@ class Reader:
 
     def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
         for folder, _, names in os.walk(os.path.join(os.path.splitext(self.session.source)[0], "subagents")):
-            for name in sorted(names):
-                if name.startswith("agent-") and name.endswith(".jsonl"):
-                    agent = name.removeprefix("agent-").removesuffix(".jsonl")
-                    yield agent, reading.of_subagent(_subagent, os.path.join(folder, name))
+            for name in sorted(name for name in names if name.startswith("agent-") and name.endswith(".jsonl")):
+                reader = Reader(os.path.join(folder, name), subagent=True)
+                yield name.removeprefix("agent-").removesuffix(".jsonl"), reading.of_subagent(reader.read, 0, None)
 
     def _take(self, record: Record) -> None:
         kind = record.type
@@ -128,11 +130,11 @@ class Reader:
             self.session.unknown += 1
 
     def _system(self, record: Record) -> None:
-        at, text = record.timestamp, text_of(record.content)
+        at, text = record.timestamp, text_of(value_of(record.content))
         if record.subtype == "compact_boundary":
             self.events.append(ev.Compacted(at, string(record.compact_metadata, "trigger")))
         elif record.subtype == "scheduled_task_fire":
-            self._unqueue(record.prompt)
+            self._unqueue(text_of(record.prompt))
             self.tools.jobs.fired(at, record.task_id)
         elif record.subtype == "away_summary" or string(record.command_run, "command") == "recap":
             text = inside("local-command-stdout", text) if text[:1] == "<" else text
@@ -245,7 +247,7 @@ class Reader:
         return said
 
     def _queue(self, record: Record) -> None:
-        text, operation = text_of(record.content).strip(), record.operation
+        text, operation = text_of(value_of(record.content)).strip(), record.operation
         self._in_queue = max(0, self._in_queue + (1 if operation == "enqueue" else -1))
         if operation == "popAll":  # taken back into the input box
             self._unqueue(text or "\n".join(said.text for said in self._queued))
@@ -263,7 +265,7 @@ class Reader:
                 said.text = ""
         self._queued = [said for said in self._queued[-100:] if said.text]
 
-    def _attachment(self, record: Record, attachment: Attachment) -> None:
+    def _attachment(self, record: Record, attachment: Record) -> None:
         at = record.timestamp
         if attachment.type == "queued_command":
             text, known = text_of(attachment.prompt).strip(), len(self.events)
@@ -273,13 +275,9 @@ class Reader:
                 self._unqueue(words := human.typed(text))
                 self._say(at, words, "queued")
                 self._attach_images(text, attachment.prompt or "", known)
-        elif attachment.type == "hook_additional_context" and attachment.content:
+        elif attachment.type == "hook_additional_context":
             content = value_of(attachment.content)
             for part in content if isinstance(content, list) else [content]:
                 self.events += reading.received(at, str(part))
         elif attachment.type == "environment":
             self.events.append(ev.Moved(at, record.cwd))
-
-
-def _subagent(path: str) -> Session:
-    return Reader(path, subagent=True).consume(0, None, lean=True).finish()

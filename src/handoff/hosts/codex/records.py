@@ -67,12 +67,6 @@ def decode(line: bytes) -> Record:
     return record
 
 
-def text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(str(part["text"]) for part in content if isinstance(part, dict) and part.get("text"))
-    return content if isinstance(content, str) else ""
-
-
 def rollouts(home: str, pattern: str) -> list[str]:
     """The files whose name ends like `pattern`, oldest first."""
     folders = (os.path.join("sessions", "*", "*", "*"), "archived_sessions", "sessions")
@@ -94,4 +88,4 @@ def sessions(home: str, prefix: str = "", known: dict[str, Any] | None = None) -
     latest = {str(meta.get("id", "")): (path, meta.get("cwd", "")) for path, meta in metas if not is_subagent(meta)}
     for key, (path, folder) in latest.items():
         if key and key.startswith(prefix):
-            yield Found("codex", key, path, os.path.getmtime(path)), text_of(folder)
+            yield Found("codex", key, path, os.path.getmtime(path)), str(folder)

@@ -8,9 +8,9 @@ from itertools import dropwhile
 
 from handoff.hosts import reading
 from handoff.hosts.codex import first_record, home, is_headless, is_subagent
-from handoff.hosts.codex.records import Payload, beside, decode, text_of
+from handoff.hosts.codex.records import Payload, beside, decode
 from handoff.hosts.codex.tools import Tools
-from handoff.hosts.reading import count, dig, string
+from handoff.hosts.reading import count, dig, string, text_of
 from handoff.hosts.tail import last_records
 from handoff.session import events as ev
 from handoff.session.events import Call, Event, Plan, Reply, Said, Session

@@ -10,8 +10,8 @@ from typing import Any
 
 from handoff.hosts import reading
 from handoff.hosts.codex import scripts
-from handoff.hosts.codex.records import Payload, decode, text_of
-from handoff.hosts.reading import parsed
+from handoff.hosts.codex.records import Payload, decode
+from handoff.hosts.reading import parsed, text_of
 from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read, Report, Run, Session, State
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}

@@ -33,14 +33,6 @@ STATES: dict[str, State] = {"success": "done", "error": "failed", "cancelled": "
 KINDS = {"run_shell_command": Run, "replace": Edit, "write_file": Edit, "read_file": Read}
 
 
-class ToolCall(Struct, gc=False):
-    name: str = ""
-    args: dict[str, Any] | None = None
-    status: str = ""
-    result: Any = None
-    timestamp: str = ""
-
-
 class Record(Struct, gc=False, rename="camel"):
     """A header, a message or an operation."""
 
@@ -57,7 +49,7 @@ class Record(Struct, gc=False, rename="camel"):
     model: str = ""
     thoughts: Any = None
     tokens: Any = None
-    tool_calls: list[ToolCall] = field(default_factory=list)
+    tool_calls: list[dict[str, Any]] = []
     update: "Record | None" = field(default=None, name="$set")
     patch: Any = field(default=None, name="$patch")
     rewind_to: str = field(default="", name="$rewindTo")
@@ -158,7 +150,7 @@ class Reader:
         events: list[Event] = [ev.Usage(at, count(tokens, "input"), count(tokens, "output"), thought)] if tokens else []
         events += [ev.Reply(at, text)] if text.strip() and text not in FILLERS else []
         for place, call in enumerate(message.tool_calls):
-            events += self._call(call.timestamp or at, call, place)
+            events += self._call(string(call, "timestamp") or at, call, place)
         return events
 
     def _user(self, at: str, texts: list[str], shown: str, images: int) -> list[Event]:
@@ -179,14 +171,14 @@ class Reader:
         # The host joins the text of all hooks.
         return events + [event for note in notes for event in reading.received(at, note[max(0, note.find(MARKER)) :])]
 
-    def _call(self, at: str, tool: ToolCall, place: int) -> list[Event]:
-        given, text, kind = tool.args or {}, _output(tool), KINDS.get(tool.name, Call)
+    def _call(self, at: str, tool: dict[str, Any], place: int) -> list[Event]:
+        name, given, text = string(tool, "name"), reading.mapping(tool.get("args")), _output(tool)
+        kind, state = KINDS.get(name, Call), STATES.get(string(tool, "status"), "pending")
         target = str(given.get("command" if kind is Run else "file_path") or given.get("absolute_path") or "")
         if kind in (Edit, Read):
             target = reading.within(self.session.folder, target)
-        call = kind(at, tool.name, target or reading.subject(given), STATES.get(tool.status, "pending"), size=len(text))
-        call.result = self.lines.keep(text, partial(_output_on, place))
-        call.given, call.images = len(str(given)), _images(tool.result)
+        call = kind(at, name, target or reading.subject(given), state, size=len(text), given=len(str(given)))
+        call.result, call.images = self.lines.keep(text, partial(_output_on, place)), _images(tool.get("result"))
         if call.state != "done" and re.search(r"User (denied|did not allow)|denied by policy", text[:200]):
             call.state = "denied"
         if isinstance(call, Run):
@@ -251,9 +243,9 @@ def _images(parts: Any) -> int:
     return own + sum(_images(dig(part, "functionResponse", "parts")) for part in reading.objects(parts))
 
 
-def _output(tool: ToolCall) -> str:
-    responses = reading.objects([dig(part, "functionResponse", "response") for part in reading.objects(tool.result)])
-    text = "\n".join(str(response.get("output") or response.get("error") or "") for response in responses)
+def _output(tool: dict[str, Any]) -> str:
+    responses = (dig(part, "functionResponse", "response") for part in reading.objects(tool.get("result")))
+    text = "\n".join(str(dig(response, "output") or dig(response, "error") or "") for response in responses if response)
     return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").removeprefix("Output: ")
 
 
