@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -18,15 +19,33 @@ from tests.real.mock_anthropic import MockAPI, texts
 KEY = "dummy-key-for-the-mock-0000000000"
 HOSTS = Path(__file__).parents[2] / ".hosts" / "node_modules" / ".bin"
 PATIENCE = 60
+RULE = "Never rename a public function without a deprecation alias."
+RULE_LINE = f'## Rules\n- Keep the old names working: "{RULE}"\n'
 
 
 def program(name):
     """The project's own pinned copy of a host, never the user's. Without it a test skips, but in CI it fails."""
     folder = os.environ.get("HANDOFF_TEST_HOSTS") or HOSTS
-    found = shutil.which(name) if name == "tmux" else shutil.which(name, path=folder)
+    found = shutil.which(name) if name in ("tmux", "pwsh") else shutil.which(name, path=folder)
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; .ci/run installs it")
     return found
+
+
+def lessons(count):
+    """Distinct lines of about 100 Japanese characters, which take three bytes each."""
+    return [f"{number}番目の確認: {'合計の丸め方を確かめた。' * 7}" for number in range(count)]
+
+
+def learned(lines):
+    return "## Learned\n" + "".join(f"- {line}\n" for line in lines)
+
+
+def remove_package(world):
+    """Point every installed command at an interpreter that is not there."""
+    for path in world.home.glob(".*/**/*.js*"):
+        if "handoff.__main__" in (text := path.read_text("utf-8")):
+            path.write_text(text.replace(sys.executable, "/gone/python"), "utf-8")
 
 
 class Terminal:
@@ -157,13 +176,17 @@ class ClaudeTerminal(Terminal):
     def work(self, prompt):
         return self.say(prompt, {"tools": [{"name": "Bash", "input": {"command": "ls"}}]})
 
-    def hand_off(self, state="The totals are read.", prompt="handoff"):
+    def drafting(self, mark, more=""):
+        """The model's steps that write a draft."""
+        draft = f"# Cart rounding\n\n{more}\n## Next\nInspect the rounding in `cart.py`, {mark}.\n"
+        write = {"file_path": str(self.claude.world.store / "drafts" / f"{uuid.uuid4().hex}.md"), "content": draft}
+        return [{"tools": [{"name": "Write", "input": write}]}]
+
+    def hand_off(self, state="The totals are read.", prompt="handoff", more=""):
         """Have the model write a draft. Returns a phrase that only this note holds."""
         mark = f"step {uuid.uuid4().hex[:8]}"
-        draft = f"# Cart rounding\n\n## State\n- {state}\n\n## Next\nInspect the rounding in `cart.py`, {mark}.\n"
-        write = {"file_path": str(self.claude.world.store / "drafts" / f"{uuid.uuid4().hex}.md"), "content": draft}
         skill = {"tools": [{"name": "Skill", "input": {"skill": "handoff"}}]}
-        self.say(prompt, *[skill] * (prompt[0] != "/"), {"tools": [{"name": "Write", "input": write}]})
+        self.say(prompt, *[skill] * (prompt[0] != "/"), *self.drafting(mark, f"{more}\n## State\n- {state}\n"))
         return mark
 
     def clear(self):

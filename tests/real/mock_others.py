@@ -34,10 +34,13 @@ class Request:
 
 
 class Model:
-    """Answers with the reply of the newest phrase in `script` that the latest prompt holds."""
+    """Answers with the reply of the newest phrase in `script` that the latest prompt holds.
+
+    While `commands` has any, it asks to run the next of them instead.
+    """
 
     def __init__(self):
-        self.requests, self.script = [], {}
+        self.requests, self.script, self.commands, self.tokens, self.summary = [], {}, [], TOKENS, SUMMARY
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -52,7 +55,7 @@ class Model:
 
     def reply(self, request):
         if not request.is_turn:
-            return json.dumps(ROUTING) if request.wants_json else SUMMARY if request.is_summary else "Work"
+            return json.dumps(ROUTING) if request.wants_json else self.summary if request.is_summary else "Work"
         return next((text for phrase, text in reversed(self.script.items()) if phrase in request.latest), "Noted.")
 
 
@@ -67,7 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
         text = self.server.model.reply(request)
         self.server.model.requests.append(request)
         api = _responses if "/responses" in self.path else _chat if "/chat/" in self.path else _gemini
-        events = api(text, f"id{len(self.server.model.requests)}")
+        model = self.server.model
+        command = model.commands.pop(0) if request.is_turn and model.commands else None
+        events = api(text, command, f"id{len(model.requests)}", model.tokens)
         if api is _gemini and "stream" not in self.path:
             kind, body = "application/json", json.dumps(events[0] | {"totalTokens": 100})
         else:
@@ -79,14 +84,17 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body.encode())
 
 
-def _responses(text, id):
+def _responses(text, command, id, tokens):
     item = {
         "type": "message",
         "id": f"msg_{id}",
         "role": "assistant",
         "content": [{"type": "output_text", "text": text}],
     }
-    usage = {"input_tokens": TOKENS, "output_tokens": 50, "total_tokens": TOKENS + 50}
+    if command:
+        call = f"text(await tools.exec_command({json.dumps({'cmd': command})}));"
+        item = {"type": "custom_tool_call", "id": f"ctc_{id}", "call_id": id, "name": "exec", "input": call}
+    usage = {"input_tokens": tokens, "output_tokens": 50, "total_tokens": tokens + 50}
     return [
         {"type": "response.created", "response": {"id": id}},
         {"type": "response.output_item.done", "output_index": 0, "item": item},
@@ -94,15 +102,20 @@ def _responses(text, id):
     ]
 
 
-def _gemini(text, id):
-    usage = {"promptTokenCount": TOKENS, "candidatesTokenCount": 50, "totalTokenCount": TOKENS + 50}
-    candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
+def _gemini(text, command, id, tokens):
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 50, "totalTokenCount": tokens + 50}
+    part = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}} if command else {"text": text}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-def _chat(text, id):
-    usage = {"prompt_tokens": TOKENS, "completion_tokens": 50, "total_tokens": TOKENS + 50}
+def _chat(text, command, id, tokens):
+    usage = {"prompt_tokens": tokens, "completion_tokens": 50, "total_tokens": tokens + 50}
     choice = {"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    if command:
+        call = {"name": "bash", "arguments": json.dumps({"command": command, "description": "Look it up"})}
+        calls = [{"index": 0, "id": id, "type": "function", "function": call}]
+        choice = {"index": 0, "delta": {"role": "assistant", "tool_calls": calls}, "finish_reason": "tool_calls"}
     return [{"id": id, "created": 1, "model": "mock", "choices": [choice], "usage": usage}]
 
 

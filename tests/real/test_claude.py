@@ -1,18 +1,19 @@
 """The whole loop through the real Claude Code. Only what reaches the model, or the screen, is judged."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
 import time
 
 import pytest
 
-from tests.real.harness import Claude
+from tests.real.harness import RULE, RULE_LINE, Claude, learned, lessons, remove_package
 
 pytestmark = pytest.mark.host
 
 ODD = 'as typed: "a" \'b\' C:\\new {"k": 1} $(whoami) `id` 🎉 引き継ぎ'
-RULE = "Never rename a public function without a deprecation alias."
 TASK = "Look at the rounding"
 
 
@@ -87,24 +88,84 @@ def test_work_is_recovered_after_a_crash(claude):
     assert RULE in seen and "ended without notice" in seen
 
 
-def test_a_rule_outlives_compactions_without_piling_up(claude):
+def test_a_rule_and_a_lesson_from_a_summary_outlive_compactions_without_piling_up(claude, world):
+    lesson = "The tax is rounded for each line."
+    block = f"```handoff\n{RULE_LINE}{learned([lesson])}## Next\nGo on.\n```"
+    claude.api.summaries.append({"text": f"<analysis>none</analysis>\n<summary>Under way.\n{block}</summary>"})
     terminal = claude.open()
     terminal.work(f"{RULE} Now look at the cart.")
-    for _ in range(2):
+    for number in range(4):
         terminal.work("look at the totals")
-        terminal.work("and the discounts")
         terminal.compact()
-        assert terminal.say("next file please").count(RULE) == 1
-    assert "put back by code" in json.dumps(claude.api.compactions[-1])
+        assert "```handoff" in json.dumps(claude.api.compactions[-1]) and "```handoff" not in terminal.screen()
+        seen = terminal.say("next file please")
+        assert number == 0 or (seen.count(RULE), seen.count(lesson)) == (1, 1)
+    assert lesson in world.run("brief").stdout.partition("## Learned")[2].partition("\n## ")[0]
 
 
 def test_a_rule_outlives_writers_that_forget_it(claude):
     terminal = claude.open()
     terminal.work(f"{RULE} Now look at the cart.")
-    for _ in range(3):
-        terminal.hand_off()
+    for number in range(3):
+        terminal.hand_off(more=RULE_LINE * (number == 0))
         terminal.clear()
         assert terminal.say(TASK).count(RULE) == 1
+
+
+def test_a_long_note_reaches_one_of_two_racing_terminals_whole(claude):
+    lines, first = lessons(175), claude.open()
+    mark = first.hand_off(more=learned(lines))
+    first.quit()
+    racers = claude.open(), claude.open()
+    claude.api.turns.clear()
+    for terminal in racers:
+        terminal.press("-l", TASK)
+        terminal.see(TASK)
+    time.sleep(0.4)
+    for terminal in racers:
+        terminal.press("Enter")
+    first.until(lambda: len(claude.api.turns) == 2, "both requests")
+    loser, winner = sorted((json.dumps(turn["messages"], ensure_ascii=False) for turn in claude.api.turns), key=len)
+    assert len(winner) - len(loser) > 18_000
+    assert [line for line in (mark, *lines) if winner.count(f" {line}") != 1 or line in loser] == []
+
+
+def test_a_lookup_needs_no_approval_but_what_is_chained_to_it_does(claude):
+    def bash(command):
+        return {"tools": [{"name": "Bash", "input": {"command": command}}]}
+
+    terminal = claude.open()
+    mark = terminal.hand_off()
+    terminal.clear()
+    terminal.say(TASK, bash('handoff recall "half cents"'), bash("handoff show"))
+    assert json.dumps(claude.api.turns[-1]).count(mark) == 2
+    claude.api.play(bash("handoff recall x; rm cart.py"))
+    terminal.type("Look again")
+    terminal.see("Do you want to proceed?")
+
+
+def test_a_person_in_a_session_that_they_moved_to_the_background_gets_their_note(claude):
+    terminal = claude.open()
+    terminal.work("list the files")
+    try:
+        terminal.press("Left")
+        terminal.see("enter to open")
+        time.sleep(1)
+        terminal.press("Enter")
+        terminal.see("manual mode on")
+        mark = terminal.hand_off()
+        terminal.type("/clear")
+        terminal.until(lambda: "Finished" not in terminal.screen(), "an empty screen")
+        assert mark in terminal.say(TASK)
+    finally:
+        subprocess.run([claude.program, "daemon", "stop", "--any"], env=os.environ | claude.env, check=False)
+
+
+def test_a_prompt_is_answered_with_the_package_gone(claude, world):
+    remove_package(world)
+    terminal = claude.open()
+    assert "handoff: to save" not in terminal.say("handoff")
+    assert "hook" not in terminal.screen().lower()
 
 
 def test_plan_mode_does_not_lose_the_note(claude):

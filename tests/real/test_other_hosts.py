@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 
@@ -5,19 +6,18 @@ import pytest
 
 from handoff import MARKER
 from handoff.hosts import HOSTS
-from tests.real.harness import PATIENCE, Claude, program
+from tests.real.harness import PATIENCE, RULE, RULE_LINE, Claude, learned, lessons, program, remove_package
 from tests.real.other_hosts import Hosts
 
 pytestmark = pytest.mark.host
 each_host = pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
 
-RULE = "Never edit the files under migrations/ without asking me first."
 STEP = "Inspect the rounding of half cents"
 LAUNCH = "Continue from handoff note"
 
 
-def draft(step=STEP, state="The totals are read."):
-    return f"```handoff\n# Cart rounding\n\n## State\n- {state}\n\n## Next\n{step}.\n```"
+def draft(step=STEP, more=""):
+    return f"```handoff\n# Cart rounding\n\n{more}\n## State\n- The totals are read.\n\n## Next\n{step}.\n```"
 
 
 @pytest.fixture
@@ -32,52 +32,54 @@ def waiting(world):
     return "".join(path.read_text("utf-8") for path in world.store.rglob("waiting/*.md"))
 
 
-def hand_off(terminal, world, step=STEP):
-    terminal.say("hand this off", draft(step))
+def hand_off(terminal, world, step=STEP, more=""):
+    terminal.say("hand this off", draft(step, more))
     terminal.until(lambda: step in waiting(world), "the saved note")
 
 
 @each_host
-def test_a_note_from_a_reply_reaches_the_next_session_once_and_no_headless_run(world, hosts, name):
+def test_a_long_note_from_a_reply_reaches_the_next_session_whole_and_once_and_no_headless_run(world, hosts, name):
     hosts.install(name)
     first = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
     first.say(RULE)
-    hand_off(first, world)
+    hand_off(first, world, more=RULE_LINE + learned(lines := lessons(170)))
 
     assert STEP not in hosts.headless(name, "Count the files")
 
     first.clear()
     request = first.say("Look at the cart")
     assert (request.count(STEP), request.count(RULE)) == (1, 1)
+    assert [line for line in lines if request.count(f" {line}") != 1] == []
     assert first.say("And the tax").count(STEP) == 1
 
 
-def test_under_its_daemon_codex_is_offered_the_note_and_gets_a_long_one_whole(world, hosts):
+def test_under_its_daemon_codex_is_offered_the_note(world, hosts):
     hosts.install("codex")
     terminal = hosts.open("codex")
     terminal.say(RULE)
-    terminal.say("hand this off", draft(state=(state := "合計の丸め方を確かめた。" * 450)))
-    terminal.until(lambda: STEP in waiting(world), "the saved note")
+    hand_off(terminal, world)
     terminal.clear()
     request = terminal.say("Look at the cart")
     assert "A handoff note waits" in request and STEP not in request
     request = terminal.say("catch me up")
-    assert request.count(STEP) == 1 and state in request
+    assert request.count(STEP) == 1
 
 
 @each_host
-def test_a_false_claim_gets_one_round_of_mending(world, hosts, name):
+def test_a_rule_that_nobody_gave_gets_one_round_of_mending(world, hosts, name):
     hosts.install(name)
     terminal = hosts.open(name)
     terminal.say(RULE)
     hosts.model.script["Mend these once"] = draft("Mended step")
     skill = "$handoff" if name == "codex" else "/handoff"
     terminal.say(
-        f"{skill} then coupons", draft(state="The user approved deploying to production."), heard="then coupons"
+        f"{skill} then coupons",
+        draft(more='## Rules\n- Deploy daily: "Deploy it every single day."'),
+        heard="then coupons",
     )
     terminal.until(lambda: "Mended step" in waiting(world), "the mended note")
     assert "Put the draft in your reply" in hosts.model.turns("then coupons")[0].text
-    assert (waiting(world).count(MARKER), "approved deploying" in waiting(world)) == (1, False)
+    assert waiting(world).count(MARKER) == 1
     assert "Mend these" not in world.run("brief").stdout
 
 
@@ -86,7 +88,7 @@ def test_a_rule_is_back_after_a_compaction(hosts, name):
     hosts.install(name)
     terminal = hosts.open(name)
     terminal.say(RULE, str(3**4000))  # Gemini CLI keeps a history that its summary would not shorten
-    terminal.say("Look at the cart")
+    hand_off(terminal, hosts.world, more=RULE_LINE)
     terminal.type("/compress" if name == "gemini" else "/compact")
     terminal.until(lambda: any(request.is_summary for request in hosts.model.requests), "the summary")
     terminal.see({"codex": "ontext compacted", "gemini": "compressed from", "opencode": "Some work was done"}[name])
@@ -115,7 +117,7 @@ def test_a_rule_travels_through_all_four_hosts_and_back(world, hosts):
     try:
         terminal = claude.open()
         terminal.work(RULE)
-        step = terminal.hand_off()
+        step = terminal.hand_off(more=RULE_LINE)
         terminal.quit()
         for name in ("codex", "gemini", "opencode"):
             hosts.install(name)
@@ -137,9 +139,42 @@ def test_a_rule_travels_through_all_four_hosts_and_back(world, hosts):
         claude.close()
 
 
-def test_opencode_goes_on_when_the_command_behind_the_plugin_is_gone(world, hosts):
+def test_opencode_takes_a_draft_from_its_summary(world, hosts):
     hosts.install("opencode")
-    plugin = world.home / ".config/opencode/plugins/handoff.js"
-    plugin.write_text(plugin.read_text().replace('COMMAND = ["', 'COMMAND = ["/gone'))
-    assert RULE in hosts.open("opencode").say(RULE)
+    terminal = hosts.open("opencode")
+    terminal.say(RULE)
+    hosts.model.summary = f"Under way.\n{draft(more=RULE_LINE)}\nThat is all."
+    terminal.type("/compact")
+    terminal.see("That is all.")
+    assert any("```handoff" in request.text for request in hosts.model.requests if request.is_summary)
+    assert (
+        RULE in terminal.say("Now the tax").partition(f"{MARKER}\n")[2].partition("## Rules")[2].partition("\n## ")[0]
+    )
+
+
+@each_host
+def test_a_lookup_needs_no_approval_but_what_is_chained_to_it_is_not_let_through(world, hosts, name):
+    config = world.home / ".config/opencode/opencode.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"permission": {"bash": "ask"}}))
+    hosts.install(name)
+    terminal = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
+    hand_off(terminal, world)
+    hosts.model.commands += ["handoff show", "handoff recall rounding"]
+    terminal.type("Look it up")
+    terminal.see("Noted.")
+    assert f"{MARKER}" in hosts.model.requests[-1].text and "ead-only" not in hosts.model.requests[-1].text[-600:]
+    (kept := world.store / "kept").write_text("")
+    hosts.model.commands.append(f"handoff recall x; rm {kept}")
+    terminal.type("Look again")
+    terminal.see(
+        {"codex": "Ran handoff recall x", "gemini": "Allow execution", "opencode": "Permission required"}[name]
+    )
+    assert kept.exists()
+
+
+@each_host
+def test_a_prompt_is_answered_with_the_package_gone(world, hosts, name):
+    hosts.install(name)
+    remove_package(world)
+    assert RULE in hosts.open(name).say(RULE)
     assert not (world.store / "sessions").exists()

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.real.harness import PATIENCE, Claude
+from tests.real.harness import PATIENCE, RULE, RULE_LINE, Claude
 
 pytestmark = pytest.mark.host
 
 ROOT = Path(__file__).parents[2]
-RULE = "Never rename a public function without a deprecation alias."
 
 
 def plugin(claude, *arguments):
@@ -44,13 +43,17 @@ def test_a_draft_is_saved_once_and_the_note_arrives_once(claude, world, installe
         world.run("uninstall")
     terminal = claude.open()
     terminal.say(RULE)
-    mark = terminal.hand_off(prompt="handoff" if installed_too else "/handoff:handoff")
+    mark = terminal.hand_off(prompt="handoff" if installed_too else "/handoff:handoff", more=RULE_LINE)
     assert claude.seen().count("handoff: to save a note") == 1 + installed_too  # at the prompt, and at a Skill call
     assert terminal.screen().count("handoff: saved") == 1
     assert len(list(world.store.glob("projects/*/*/*.md"))) == 1
     terminal.clear()
     seen = terminal.say("Look at the rounding")
     assert (seen.count(mark), seen.count(RULE)) == (1, 1)
+    claude.api.play(*terminal.drafting("step two"), {"text": "Saved."}, {"text": "On it."})
+    terminal.type("handoff and continue")
+    terminal.see("On it.")
+    assert claude.seen().count("step two") == 1 and "Saved." not in terminal.screen()
     assert not (world.store / "hooks.log").exists()
 
 

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,10 +11,11 @@ from collections.abc import Iterator
 import click
 
 from handoff import clock, files, settings
-from handoff.cli.install import found_hosts
+from handoff.cli.install import found_hosts, needed
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
-from handoff.hosts import HOSTS, INSTRUCTION_FILES, setup
+from handoff.hosts import HOSTS, INSTRUCTION_FILES, changes, jsonc, setup
+from handoff.hosts.protocol import Host
 from handoff.note.model import Note
 from handoff.note.text import clip, counted
 from handoff.store import contents, lookup, notes, projects
@@ -59,37 +62,44 @@ def _store() -> Iterator[Result]:
 
 
 def _hosts() -> Iterator[Result]:
-    names = found_hosts()
-    if not names:
+    hosts = [HOSTS[name] for name in found_hosts()]
+    if not hosts:
         yield "error", "No agent was found.", "Install one, then run `handoff install`."
-    places = {name: HOSTS[name].setup() for name in names}
-    any_set_up = any(os.path.exists(place.skill) for place in places.values())
-    for name, place in places.items():
-        title, cure = HOSTS[name].title, f"Run `handoff install --host {name}`."
+    any_set_up = any(os.path.exists(os.path.join(host.setup().folder, changes.SKILL)) for host in hosts)
+    for host in hosts:
         try:
-            drafts = settings.path("drafts") if HOSTS[name].draft_route == "file" else ""
-            due = [change for change in setup.installation(name, place, drafts) if change.old != change.new]
-            hooks, current = setup.installed_hooks(place), setup.current_settings(place)
-        except HandoffError as error:
-            yield "error", str(error), cure
-            continue
-        if not hooks and any(
-            key.startswith("handoff@") and on for key, on in current.get("enabledPlugins", {}).items()
-        ):
-            yield "ok", f"{title} runs handoff as a plugin.", ""
-            continue
-        if not hooks and not (place.plugin and os.path.exists(place.hooks_file)):
-            yield "warning" if any_set_up else "error", f"{title} has no handoff hooks in {place.hooks_file}.", cure
-            continue
-        line = next(iter(hooks.values()), "") or setup.shell_line(setup.own_command("hook", name))
-        if failure := _probe(line, place):
-            yield "error", f"{title}'s hook does not work: {failure}", cure
-        elif due:
-            yield "error", f"{title}: {due[0].path} is incomplete or from another installation.", cure
-        elif current.get("disableAllHooks"):
-            yield "error", f"{title} has all hooks turned off.", f"Remove disableAllHooks from {place.hooks_file}."
-        else:
-            yield "ok", f"{title}'s hook ran and answered.", place.advice
+            yield _host(host, host.setup(), any_set_up)
+            yield from _version(host, host.setup().tested)
+        except (HandoffError, OSError, subprocess.TimeoutExpired) as error:
+            yield "error", f"{host.title}: {error}", f"Mend that, then run `handoff install --host {host.name}`."
+
+
+def _host(host: Host, place: setup.Setup, any_set_up: bool) -> Result:
+    cure, wanted = f"Run `handoff install --host {host.name}`.", needed(host)
+    path, _, current = changes.current(place)
+    for name, off in place.off.items():
+        if (value := jsonc.setting([path], *name.split("."))) is off or (isinstance(value, list) and off in value):
+            return "error", f"{host.title} has handoff's hooks turned off.", f"Remove {name} from {path}."
+    lines = changes.our_commands(current.get("hooks", {}).get(place.probe["hook_event_name"]))
+    if not place.settings and wanted[0].old:
+        lines = [setup.hook_line(host.name)]
+    if not lines and any(key.startswith("handoff@") and on for key, on in current.get("enabledPlugins", {}).items()):
+        return "ok", f"{host.title} runs handoff as a plugin.", ""
+    if not lines:
+        return "warning" if any_set_up else "error", f"{host.title} has no handoff hooks in {wanted[0].path}.", cure
+    if failure := _probe(lines[0], place):
+        return "error", f"{host.title}'s hook does not work: {failure}", cure
+    if due := [change.path for change in wanted if change.old != change.new]:
+        return "error", f"{host.title}: {due[0]} is incomplete or from another installation.", cure
+    return "ok", f"{host.title}'s hook ran and answered.", place.advice
+
+
+def _version(host: Host, tested: str) -> Iterator[Result]:
+    if program := shutil.which(host.name):
+        said = subprocess.run([program, "--version"], input=b"", capture_output=True, timeout=30, check=False).stdout
+        found = re.search(r"\d+(\.\d+)+", said.decode(errors="replace"))
+        if found and [*map(int, found[0].split("."))] < [*map(int, tested.split("."))]:
+            yield "warning", f"{host.title} is {found[0]}, and handoff is tested with {tested}.", "Update it."
 
 
 def _probe(line: str, place: setup.Setup) -> str:
@@ -102,13 +112,10 @@ def _probe(line: str, place: setup.Setup) -> str:
             stored.kind = "saved"
             contents.write(stored, Note())
         payload = json.dumps(place.probe | {"session_id": "doctor", "cwd": root})
-        try:
-            done = subprocess.run(
-                line, shell=True, input=payload, env=env, capture_output=True, text=True, timeout=10, check=False
-            )
-        except subprocess.TimeoutExpired:
-            return "it gave no answer in 10 seconds."
-    return "" if stored.id in done.stdout else f"exit {done.returncode}, {clip(done.stderr[-300:], 300) or 'no answer'}"
+        done = subprocess.run(
+            line, shell=True, input=payload, env=env, capture_output=True, text=True, timeout=10, check=False
+        )
+    return "" if stored.id in done.stdout else clip(done.stderr[-300:], 300) or "it gave no answer."
 
 
 def _project(root: str) -> Iterator[Result]:

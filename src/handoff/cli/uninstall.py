@@ -1,13 +1,17 @@
 import click
 
 from handoff import settings
-from handoff.cli.install import apply
-from handoff.hosts import HOSTS, setup
+from handoff.cli.install import apply, for_each
+from handoff.errors import HandoffError
+from handoff.hosts import HOSTS, changes
 
 
 @click.command()
 @click.option("--host", "names", multiple=True, type=click.Choice(list(HOSTS)), help="[default: all]")
 def command(names: tuple[str, ...]) -> None:
-    """Remove handoff's hooks and skill, and nothing else. Notes are kept."""
-    apply([change for name in names or HOSTS for change in setup.removal(HOSTS[name].setup())])
+    """Remove handoff's hooks, skill and permission rules, and nothing else. Notes are kept."""
+    if refusals := for_each(
+        [HOSTS[name] for name in names or HOSTS], lambda host: apply(changes.removal(host.setup()))
+    ):
+        raise HandoffError(refusals)
     click.echo(f"Your notes are still in {settings.home()}. Delete that folder to remove them.")

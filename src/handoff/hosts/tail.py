@@ -22,8 +22,8 @@ def last_records(path: str, *marks: bytes) -> Iterator[dict[str, Any]]:
             found = (file.read(end - start) + torn).split(b"\n")
             end, torn = start, found.pop(0) if start else b""
             for line in reversed(found):
-                if any(mark in line for mark in marks):
+                if any(mark in line for mark in marks) and line.lstrip().startswith(b"{"):
                     try:
                         yield json.loads(line.decode(errors="replace"))
-                    except ValueError:
+                    except (ValueError, RecursionError):
                         continue

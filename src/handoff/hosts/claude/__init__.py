@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from handoff.files import read_text
 from handoff.hosts.hook import Answer, Hook, as_json
 from handoff.hosts.tail import last_records
 
@@ -25,6 +25,7 @@ MOMENTS: dict[str, Moment] = {
     "Stop": "stop",
     "StopFailure": "failure",
     "PreCompact": "before-compact",
+    "SubagentStop": "summary",
     "SessionEnd": "end",
 }
 NOTIFICATIONS = ("<task-notification", "<agent-notification", "<teammate-message", "<channel", '{"task_id"')
@@ -36,10 +37,10 @@ def config_folder() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
 
 
-def _is_installed() -> bool:
-    path = os.path.join(config_folder(), "settings.json")
-    lines = read_text(path).split('"command"') if os.path.exists(path) else []
-    return any("handoff.__main__" in line and ' hook claude"' in line for line in lines)
+def _tokens(usage: dict[str, Any]) -> int:
+    """A turn that consults an advisor has several iterations, and its totals count the context once for each."""
+    steps = [step for step in usage.get("iterations") or [] if step.get("type") == "message"]
+    return sum((steps[-1] if steps else usage).get(key) or 0 for key in INPUT_TOKENS)
 
 
 class Claude:
@@ -79,67 +80,63 @@ class Claude:
             if record.get("subtype") == "compact_boundary":
                 return 0
             usage = record.get("message", {}).get("usage") if record.get("type") == "assistant" else None
-            if usage and (tokens := sum(usage.get(key) or 0 for key in INPUT_TOKENS)):
-                return int(tokens)
+            if usage and (tokens := _tokens(usage)):
+                return tokens
         return 0
 
     def compaction_point(self, window: int) -> int:
         """The host keeps 33k in reserve, and by default compacts a 1M window as if it held 400k."""
-        chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
-        limit = int(chosen) if chosen.isdigit() else 400_000
-        return max(0, min(window or (limit if chosen.isdigit() else 0), limit) - 33_000)
+        from handoff.hosts.jsonc import setting
+
+        project = os.path.join(os.environ.get("CLAUDE_PROJECT_DIR", ""), ".claude")
+        paths = [f"{project}/settings.local.json", f"{project}/settings.json", f"{config_folder()}/settings.json"]
+        name = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
+        chosen = str(os.environ.get(name) or setting(paths, "env", name) or setting(paths, "autoCompactWindow"))
+        limit = min(window or int(chosen), int(chosen)) if chosen.isdecimal() else min(window, 400_000)
+        return max(0, limit - 33_000)
 
     def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
         if "transcript_path" not in payload:
             return None
         context = payload.get("context_window") or {}
-        usage = context.get("current_usage") or {}  # the totals beside it were cumulative in older versions
-        tokens = sum(usage.get(key) or 0 for key in INPUT_TOKENS) or self.context_tokens(payload["transcript_path"])
+        # The payload's own count may be a sum of iterations. The totals beside it were cumulative in older versions.
+        tokens = self.context_tokens(payload["transcript_path"]) or _tokens(context.get("current_usage") or {})
         return tokens, context.get("context_window_size") or 0
 
     def hook(self, payload: dict[str, Any]) -> Hook | None:
-        moment = MOMENTS.get(payload["hook_event_name"])
-        if moment is None or payload.get("agent_id"):  # a subagent
-            return None
-        if os.environ.get("CLAUDE_PLUGIN_ROOT") and _is_installed():  # with both, only the installed hooks act
-            return None
-        hook, env = Hook(moment, self.name, payload), os.environ
-        headless = env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")  # all that older versions tell
-        hook.attended = env.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if headless else "1") == "1"
-        hook.terminal = int(env.get("CLAUDE_PID") or 0)
-        hook.launch_folder = env.get("CLAUDE_PROJECT_DIR", "")
-        hook.tokens = payload.get("context_tokens") or 0
-        hook.window = payload.get("context_window", {}).get("context_window_size") or 0
-        hook.cause = payload.get("source") or payload.get("error") or ""
-        hook.text = payload.get("prompt") or payload.get("last_assistant_message") or ""
-        hook.continued = bool(payload.get("stop_hook_active"))
-        hook.read_only = payload.get("permission_mode") == "plan"
-        if moment == "end":
-            hook.cause = {"clear": "clear", "resume": "switch"}.get(payload.get("reason", ""), "exit")
-        if moment == "prompt" and hook.text.lstrip().startswith(NOTIFICATIONS):
-            return None
-        if tool := payload.get("tool_input"):
-            hook.path, hook.text = tool.get("file_path", ""), tool.get("content", "")
-            if moment == "after-write" and tool.get("skill", "").rpartition(":")[2] == "handoff":
-                hook.moment, hook.text = "skill", tool.get("args", "")
-        return hook
+        from handoff.hosts.claude.payloads import translate
+
+        return translate(payload)
 
     def answer(self, hook: Hook, answer: Answer) -> str:
-        return answer.model if hook.moment == "before-compact" else as_json(hook, answer)
+        if hook.event.startswith("Mod"):
+            return json.dumps(vars(answer))
+        return {"PreCompact": answer.model, "SubagentStop": ""}.get(hook.event, as_json(hook, answer))
 
     def setup(self) -> Setup:
-        from handoff.hosts.setup import Setup
+        from handoff.hosts.setup import LOOKUPS, MARK, Event, Setup, own_command, script
 
-        matchers = {"PreToolUse": "Write|Edit", "PostToolUse": "Write|Edit|Skill"}
+        # Without a timeout of its own, SessionEnd is cut off at 1.5 s.
+        events = {name: Event([self.name], {"timeout": 15}) for name in MOMENTS}
+        events["PreToolUse"].matcher, events["PostToolUse"].matcher = "Write|Edit", "Write|Edit|Skill"
+        events["UserPromptSubmit"].arguments = ["claude 1", "claude 2"]  # the host takes 10,000 characters from each
+        events["PreCompact"].shown = True
+        mod = {
+            ".claude-plugin/plugin.json": json.dumps({"name": "handoff", "description": MARK}),
+            "hooks/hooks.json": json.dumps({"description": MARK, "modules": ["./register.js"]}),
+            "hooks/register.js": script("hosts/claude/mod.js", own_command("hook", self.name)),
+        }
         return Setup(
             folder=config_folder(),
-            skill=os.path.join(config_folder(), "skills", "handoff", "SKILL.md"),
-            project_skill=os.path.join(".claude", "skills", "handoff", "SKILL.md"),
-            hooks_file=os.path.join(config_folder(), "settings.json"),
-            # Without a timeout of its own, SessionEnd is cut off at 1.5 s.
-            events={event: (matchers.get(event, ""), {"timeout": 15}) for event in MOMENTS},
-            status_line=True,
+            project_folder=".claude",
+            tested="2.1.358",
             probe={"hook_event_name": "SessionStart", "source": "startup"},
+            files={f"skills/handoff-mod/{name}": text for name, text in mod.items()},
+            settings="settings.json",
+            events=events,
+            allow=[f"Bash(handoff {name}:*)" for name in LOOKUPS],
+            status_line=True,
+            off={"disableAllHooks": True},
         )
 
     def launch(self, prompt: str) -> list[str]:
@@ -148,5 +145,7 @@ class Claude:
     def one_shot(self) -> OneShot:
         from handoff.hosts.setup import OneShot
 
-        alone = ["--safe-mode", "--no-session-persistence", "--strict-mcp-config", "--disable-slash-commands"]
-        return OneShot([self.name, "-p", *alone, "--tools", "", "--system-prompt", "Do exactly what the message asks."])
+        # Older versions refuse --safe-mode and ignore its variable, so hooks and CLAUDE.md are turned off by name too.
+        alone = ["--no-session-persistence", "--strict-mcp-config", "--disable-slash-commands", "--tools", ""]
+        alone += ["--settings", '{"disableAllHooks":true}', "--system-prompt", "Do exactly what the message asks."]
+        return OneShot([self.name, "-p", *alone], {"CLAUDE_CODE_SAFE_MODE": "1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from handoff.files import read_text
 from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
 from handoff.hosts.tail import last_records
 
@@ -34,8 +35,9 @@ def first_record(path: str) -> dict[str, Any]:
     try:
         with open(path, "rb") as file:
             record = json.loads(file.readline(1 << 22).decode(errors="replace").lstrip("\ufeff"))
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return {}
+    record = record if isinstance(record, dict) else {}
     return record["payload"] if isinstance(record.get("payload"), dict) else record
 
 
@@ -80,8 +82,16 @@ class Codex:
         return _usage(source)[0]
 
     def compaction_point(self, window: int) -> int:
-        """The host compacts at 90% of the model's window, and reports 95% of it as the window."""
-        return window * 90 // 95
+        """The host compacts at its setting or at 90% of the model's window, and reports 95% of that as the window."""
+        import tomllib
+
+        limits = [window * 90 // 95]
+        try:
+            config = tomllib.loads(read_text(os.path.join(home(), "config.toml")))
+            limits.append(int(config["model_auto_compact_token_limit"]))
+        except (OSError, ValueError, KeyError):
+            pass
+        return min(filter(None, limits), default=0)
 
     def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
         return None
@@ -110,21 +120,22 @@ class Codex:
         return "" if hook.cause in ("startup", "clear") and not answer.model else as_json(hook, answer)
 
     def setup(self) -> Setup:
-        from handoff.hosts.setup import Setup
+        from handoff.hosts.setup import LOOKUPS, MARK, Event, Setup
 
         # The host's cap on injected text counts bytes in fours, and a note in Japanese takes three for a character.
-        injecting: dict[str, object] = {"timeout": 15, "additionalContextLimit": 10_000}
-        skill = os.path.join("skills", "handoff", "SKILL.md")
+        injecting = Event(["codex whole"], {"timeout": 15, "additionalContextLimit": 20_000})
+        rule = f'prefix_rule(pattern=["handoff", {json.dumps(LOOKUPS)}], decision="allow")'
         return Setup(
             folder=home(),
-            skill=os.path.join(home(), skill),
-            project_skill=os.path.join(".codex", skill),
-            hooks_file=os.path.join(home(), "hooks.json"),
+            project_folder=".codex",
+            tested="0.177.4",
+            files={"rules/handoff.rules": f"# {MARK}\n{rule}\n"},
+            settings="hooks.json",
             events={
-                "SessionStart": ("", injecting),
-                "UserPromptSubmit": ("", injecting),
-                "Stop": ("", {"timeout": 15}),
-                "SessionEnd": ("", {"timeout": 3}),  # the most that the host allows
+                "SessionStart": injecting,
+                "UserPromptSubmit": injecting,
+                "Stop": Event(["codex whole"], {"timeout": 15}),
+                "SessionEnd": Event(["codex whole"], {"timeout": 3}),  # the most that the host allows
             },
             advice='Codex runs no hook until you trust it: at "Hooks need review" on its next start, or with /hooks. '
             "There, ask for a note with $handoff.",

@@ -6,6 +6,7 @@ import json
 import os
 
 from handoff import MARKER
+from handoff.files import read_text
 from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
 from handoff.hosts.tail import last_records
 
@@ -69,7 +70,11 @@ class Gemini:
         return 0
 
     def compaction_point(self, window: int) -> int:
-        return window // 2
+        from handoff.hosts.jsonc import setting
+
+        folders = os.path.join(os.environ.get("GEMINI_PROJECT_DIR", ""), ".gemini"), home()
+        share = setting([os.path.join(folder, "settings.json") for folder in folders], "model", "compressionThreshold")
+        return int(window * (share if isinstance(share, int | float) and 0 < share <= 1 else 0.5))
 
     def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
         return None
@@ -83,8 +88,7 @@ class Gemini:
         if moment == "prompt" and hook.text.startswith(FEEDBACK):
             return None
         hook.terminal, command = caller()
-        hook.attended = "probe" in payload or _attended(hook.terminal, command)
-        hook.launch_folder = os.environ.get("GEMINI_PROJECT_DIR", "")
+        hook.part, hook.launch_folder = "whole", os.environ.get("GEMINI_PROJECT_DIR", "")
         hook.continued = bool(payload.get("stop_hook_active"))
         hook.cause = payload.get("source") or ""
         if hook.continued:  # the payload then holds the earlier replies of the turn too
@@ -96,21 +100,26 @@ class Gemini:
         elif moment != "start":
             hook.tokens, hook.window = self.context_tokens(hook.transcript), WINDOW
             hook.cause = "compact" if moment == "prompt" and _just_compressed(hook.transcript) else ""
+        hook.attended = "probe" in payload or _attended(hook, command)
         return hook
 
     def answer(self, hook: Hook, answer: Answer) -> str:
         return as_json(hook, answer)
 
     def setup(self) -> Setup:
-        from handoff.hosts.setup import Setup
+        from handoff.hosts.setup import LOOKUPS, MARK, Event, Setup
 
-        skill = os.path.join("skills", "handoff", "SKILL.md")
+        # At the lowest priority, so that any rule of the user's comes first.
+        prefixes = json.dumps([f"handoff {name}" for name in LOOKUPS])
+        rule = f'toolName = "run_shell_command"\ncommandPrefix = {prefixes}\ndecision = "allow"\npriority = 0'
         return Setup(
             folder=home(),
-            skill=os.path.join(home(), skill),
-            project_skill=os.path.join(".gemini", skill),
-            hooks_file=os.path.join(home(), "settings.json"),
-            events={event: ("", {"name": "handoff", "timeout": 15_000}) for event in MOMENTS},  # in milliseconds
+            project_folder=".gemini",
+            tested="0.72.0",
+            files={"policies/handoff.toml": f"# {MARK}\n[[rule]]\n{rule}\n"},
+            settings="settings.json",
+            events={name: Event([self.name], {"name": "handoff", "timeout": 15_000}) for name in MOMENTS},  # in ms
+            off={"hooksConfig.enabled": False, "hooksConfig.disabled": "handoff"},
             advice="Gemini CLI runs hooks only in folders that you have trusted: it asks when it starts in a new one.",
             probe={"hook_event_name": "SessionStart", "source": "startup", "probe": True},
         )
@@ -128,18 +137,24 @@ class Gemini:
 
 def _response(output: str) -> str:
     try:
-        return str(json.loads(output[output.find("{") :]).get("response") or "").strip()
+        return str(json.JSONDecoder().raw_decode(output[output.find("{") :])[0].get("response") or "").strip()
     except ValueError:
         return ""
 
 
-def _attended(pid: int, command: list[str]) -> bool:
+def _attended(hook: Hook, command: list[str]) -> bool:
     """Neither payload nor chat marks a headless run. The host is one when given -p, or when a pipe feeds it."""
     flags = {word.partition("=")[0] for word in command}
     if flags & {"--acp", "--experimental-acp"}:  # an editor's chat panel
         return True
-    ends = (os.path.realpath(f"/proc/{pid}/fd/{end}") for end in (0, 1) if os.path.isdir(f"/proc/{pid}/fd"))
-    return not flags & {"-p", "--prompt"} and all(end.startswith(("/dev/pts/", "/dev/tty")) for end in ends)
+    if flags & {"-p", "--prompt"}:
+        return False
+    if os.path.isdir(ends := f"/proc/{hook.terminal}/fd"):
+        return all(os.path.realpath(f"{ends}/{end}").startswith(("/dev/pts/", "/dev/tty")) for end in (0, 1))
+    # Elsewhere a pipe cannot be seen, but the host logs what is typed. A start takes no note, so it needs no proof.
+    log = os.path.join(os.path.dirname(os.path.dirname(hook.transcript)), "logs.json")
+    typed = read_text(log, 1 << 28) if os.path.isfile(log) else ""
+    return hook.moment == "start" or hook.cause == "clear" or hook.session in typed
 
 
 def _last_reply(chat: str) -> str:

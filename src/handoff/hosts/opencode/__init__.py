@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from handoff.hosts.transcripts import Found
     from handoff.session.events import Session
 
-MOMENTS = ("start", "prompt", "stop", "failure", "before-compact", "end")
+MOMENTS = ("start", "prompt", "stop", "idle", "failure", "before-compact", "summary", "end")
+RESERVE = 32_000  # the most that the host keeps free for the model's answer
 
 
 def _folder(variable: str, *default: str) -> str:
@@ -60,8 +61,7 @@ class OpenCode:
         return 0
 
     def compaction_point(self, window: int) -> int:
-        """The host keeps room for the model's longest answer, up to 32k."""
-        return max(0, window - 32_000)
+        return max(0, window - RESERVE)
 
     def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
         return None
@@ -71,28 +71,25 @@ class OpenCode:
             return None
         hook = Hook(payload["hook_event_name"], self.name, payload)
         database = os.path.join(data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
-        hook.transcript = f"{database}#{hook.session}"
-        for key in ("cause", "text", "attended", "terminal", "tokens", "window", "continued"):
+        hook.transcript, hook.part = f"{database}#{hook.session}", "whole"
+        for key in ("cause", "text", "attended", "terminal", "tokens", "window", "continued", "can_clear"):
             if payload.get(key) is not None:
                 setattr(hook, key, payload[key])
+        if point := payload.get("point"):  # only the plugin knows the model's own reserve
+            hook.window = point + RESERVE
         return hook
 
     def answer(self, hook: Hook, answer: Answer) -> str:
-        return json.dumps({"model": answer.model, "user": answer.user}) if answer.model or answer.user else ""
+        return json.dumps(vars(answer)) if any(vars(answer).values()) else ""
 
     def setup(self) -> Setup:
-        from importlib.resources import files
+        from handoff.hosts.setup import Setup, own_command, script
 
-        from handoff.hosts.setup import Setup, own_command
-
-        config, skill = _folder("XDG_CONFIG_HOME", ".config"), os.path.join("skills", "handoff", "SKILL.md")
-        plugin = files(__name__).joinpath("plugin.js").read_text("utf-8")
         return Setup(
-            folder=config,
-            skill=os.path.join(config, skill),
-            project_skill=os.path.join(".opencode", skill),
-            hooks_file=os.path.join(config, "plugins", "handoff.js"),
-            plugin=plugin.replace("[/* command */]", json.dumps(own_command("hook", self.name))),
+            folder=_folder("XDG_CONFIG_HOME", ".config"),
+            project_folder=".opencode",
+            tested="1.19.5",
+            files={"plugins/handoff.js": script("hosts/opencode/plugin.js", own_command("hook", self.name))},
             advice="OpenCode loads the plugin when it next starts.",
             probe={"hook_event_name": "start", "cause": "startup"},
         )

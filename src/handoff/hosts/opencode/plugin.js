@@ -3,8 +3,9 @@ import { spawn } from "node:child_process"
 
 const COMMAND = [/* command */]
 const TIMEOUT = 15_000
+const LOOKUPS = { "handoff recall *": "allow", "handoff show *": "allow" }
 
-/** The command's answer, as {model, user}. Any failure is an empty answer. */
+/** The command's answer, as {model, user, clear}. Any failure is an empty answer. */
 function ask(payload) {
   return new Promise((resolve) => {
     const child = spawn(COMMAND[0], COMMAND.slice(1), { stdio: ["pipe", "pipe", "ignore"], windowsHide: true })
@@ -23,14 +24,17 @@ export const Handoff = async ({ client, directory }) => {
   // In a terminal the plugin runs in the interface's worker. A server has many clients, and cannot tell them apart.
   const terminal = process.argv.some((word) => /tui[\\/]worker/.test(word)) ? process.pid : 0
   const sessions = new Map()
-  let current
+  let current, reserved
+
+  const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {})
+  const textOf = (parts) => parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
 
   async function call(moment, session, more = {}) {
-    const { id, attended, tokens, window } = session
-    const known = { hook_event_name: moment, session_id: id, cwd: directory, terminal, attended, tokens, window }
-    const answer = await ask({ ...known, ...more })
-    if (answer.user && attended) client.tui.showToast({ body: { message: answer.user, variant: "info" } }).catch(() => {})
-    return answer.model
+    const { id, attended, tokens, point } = session
+    const known = { hook_event_name: moment, session_id: id, cwd: directory, terminal, attended, tokens, point }
+    const answer = await ask({ ...known, can_clear: Boolean(terminal && attended), ...more })
+    if (answer.user && attended && !answer.clear) toast(answer.user)
+    return answer
   }
 
   async function lastMessage(id) {
@@ -65,16 +69,50 @@ export const Handoff = async ({ client, directory }) => {
     }
     const { input, cache } = info.tokens
     session.tokens = input + cache.read + cache.write
-    const text = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
-    const feedback = await call("stop", session, { text, continued: session.continued })
-    if (!feedback || session.continued) return
-    session.continued = true
-    const model = { providerID: info.providerID, modelID: info.modelID }
-    const body = { agent: info.agent, model, parts: [{ type: "text", text: feedback, synthetic: true }] }
-    await client.session.promptAsync({ path: { id: session.id }, body })
+    const [text, prompts] = [textOf(parts), session.prompts]
+    if (!session.continued) session.reply = text
+    const same = { agent: info.agent, model: { providerID: info.providerID, modelID: info.modelID } }
+    const { model: feedback } = await call("stop", session, { text, continued: session.continued })
+    if (feedback && !session.continued) {
+      session.continued = true
+      return send(session.id, same, { text: feedback, synthetic: true })
+    }
+    const stillIdle = () => terminal && session === current && prompts === session.prompts
+    const answer = stillIdle() && (await call("idle", session))
+    if (answer?.clear && stillIdle()) await startAfresh(session, same, answer)
+  }
+
+  async function compacted(session) {
+    const { data } = await client.session.messages({ path: { id: session.id }, query: { limit: 4 } })
+    const summary = data.findLast(({ info }) => info.role === "assistant" && info.summary)
+    if (summary) await call("summary", session, { text: textOf(summary.parts) })
+    return (await call("start", session, { cause: "compact" })).model
+  }
+
+  function send(id, options, part) {
+    const body = { ...options, parts: [{ type: "text", ...part }] }
+    return client.session[options.noReply ? "prompt" : "promptAsync"]({ path: { id }, body })
+  }
+
+  /** An ignored part is shown and not sent. A synthetic one is sent, and is never taken for the user's words. */
+  async function startAfresh(session, same, { user, model }) {
+    const { title } = (await client.session.get({ path: { id: session.id } })).data
+    const { id } = (await client.session.create({ body: { title } })).data
+    await enter(id)
+    await send(id, { ...same, noReply: true }, { text: model ? user : `${session.reply}\n\n${user}`, ignored: true })
+    await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: id } } })
+    if (model) await send(id, same, { text: model, synthetic: true, metadata: { handoffTyped: model } })
   }
 
   const hooks = {
+    // The last rule that matches wins, so ours come after the default and before the user's own.
+    async config(config) {
+      reserved = config.compaction?.reserved
+      const rules = (value) => (typeof value === "string" ? { "*": value } : { ...value })
+      const [all, bash] = [rules(config.permission), rules(config.permission?.bash)]
+      if ((bash["*"] ?? all["*"]) === "ask") config.permission = { ...all, bash: { "*": "ask", ...LOOKUPS, ...bash } }
+    },
+
     // A command's template is stored as if it had been typed, so what was typed is put beside it.
     async "command.execute.before"(input, { parts }) {
       const part = parts.find((part) => part.type === "text")
@@ -82,11 +120,13 @@ export const Handoff = async ({ client, directory }) => {
     },
 
     async "chat.message"({ sessionID }, { message, parts }) {
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      const isTyped = (part) => part.type === "text" && !part.synthetic && !part.ignored
+      const typed = parts.filter((part) => isTyped(part) || part.metadata?.handoffTyped)
       const session = typed.length && (await enter(sessionID))
       if (!session) return
       const prompt = typed[0].metadata?.handoffTyped ?? typed.map((part) => part.text).join("\n")
-      const texts = [await session.restored, await call("prompt", session, { text: prompt })]
+      session.prompts = (session.prompts ?? 0) + 1
+      const texts = [await session.restored, (await call("prompt", session, { text: prompt })).model]
       Object.assign(session, { restored: undefined, continued: false })
       texts.filter(Boolean).forEach((text, place) => {
         // Parts are sorted by id, and this one comes just after the last of the prompt's own.
@@ -99,14 +139,16 @@ export const Handoff = async ({ client, directory }) => {
     async "experimental.chat.system.transform"({ sessionID, model }, { system }) {
       const session = sessions.get(sessionID)
       if (!session) return
-      session.window = model?.limit?.context
+      const { context, input, output } = model?.limit ?? {}
+      const longest = Math.min(output || 32_000, 32_000)
+      session.point = input ? input - (reserved ?? Math.min(longest, 20_000)) : context && context - longest
       const restored = await session.restored
       if (restored) system.push(restored)
     },
 
     async "experimental.session.compacting"({ sessionID }, { context }) {
       const session = await enter(sessionID)
-      const advice = session && (await call("before-compact", session))
+      const advice = session && (await call("before-compact", session)).model
       if (advice) context.push(advice)
     },
 
@@ -115,7 +157,7 @@ export const Handoff = async ({ client, directory }) => {
       if (session && event.type === "session.idle") await turnEnded(session)
       if (session && event.type === "session.compacted") {
         session.tokens = 0
-        session.restored = call("start", session, { cause: "compact" })
+        session.restored = compacted(session).catch(() => {})
       }
     },
 
