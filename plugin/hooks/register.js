@@ -18,17 +18,17 @@ async function ask($, payload) {
 }
 
 /** The command hooks learn from this variable that the mod is live, and what only it can see. */
-async function tell($, machine) {
-  await $.env.set("HANDOFF_MOD", pid && `${pid}${machine ? " machine" : ""}${queued ? " queued" : ""}`)
+async function tell($, more = "") {
+  await $.env.set("HANDOFF_MOD", pid && `${pid} ${queued ? "queued" : ""} ${more}`)
 }
 
 async function whenIdle($, turn) {
   const answer = turn === turns && (await ask($, { ...stop, hook_event_name: "ModIdle" }))
   if (!answer?.clear || turn !== turns) return
   await $.command.run({ command: "clear" })
-  // Clearing wipes the screen, and the last reply may hold a question. A notice is not sent to the model.
-  const text = answer.model ? answer.user : `${reply}\n\n${answer.user}`
-  await $.session.append({ message: { type: "system", content: [{ type: "text", text }] } })
+  // Clearing wipes the screen, and the last reply may hold a question. The log shows one line at a time, under our name.
+  const text = `${answer.model ? "" : reply}\n${answer.user.replace("handoff: ", "")}`
+  for (const line of text.match(/.{1,2000}/gu) ?? []) $.ui.log(line)
   if (answer.model) await $.prompt.submit({ text: answer.model, asUser: true })
 }
 
@@ -48,10 +48,8 @@ export const register = (on) => {
 
   on("prompt.submit", async ($, event, next) => {
     queued ||= Boolean(event.turnId)
-    await tell($, !PEOPLE.includes(event.origin.kind) && event.origin.name !== "handoff")
-    const result = await next(event)
-    await tell($)
-    return result
+    await tell($, PEOPLE.includes(event.origin.kind) || event.origin.name === "handoff" ? "" : "machine")
+    return next(event).finally(() => tell($))
   })
 
   on("turn.start", async ($, event, next) => {
@@ -62,10 +60,12 @@ export const register = (on) => {
     return next(event)
   })
 
-  on("classic.Stop", ($, event, next) => {
+  // The last reply, which holds the count of tokens, may not be in the transcript yet.
+  on("classic.Stop", async ($, event, next) => {
+    await tell($, (await $.session.usage()).context.tokens)
     stop = event
     if (!event.stop_hook_active) reply = event.last_assistant_message ?? ""
-    return next(event)
+    return next(event).finally(() => tell($))
   })
 
   // A command is refused while the turn waits on this hook. The pause also lets a queued prompt start first.

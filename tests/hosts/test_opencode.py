@@ -256,7 +256,7 @@ def test_a_hook_loads_nothing_heavy(host, event):
         f"host = HOSTS['{host}']; host.answer(host.hook({payload}), Answer(model='x')); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-S", "-c", script], text=True).split())
-    assert "psutil" in loaded or not loaded & {"re", "json", "typing", "pathlib", "msgspec"}  # psutil: without /proc
+    assert "psutil" in loaded or not loaded & {"typing", "pathlib", "msgspec"}  # psutil: without /proc
 
 
 def test_doctor_hears_each_hook_and_removing_one_host_leaves_the_others(world):

@@ -50,7 +50,7 @@ def test_the_desktop_skill_asks_for_the_whole_note_and_holds_the_profile(world):
     wanted = MARKER, "word for word", "one fenced block", "Is anything wrong or missing?", HOW_TO_RECEIVE
     assert [words for words in wanted if words not in " ".join(skill.split())] == []
     headings = [line for line in setup.skill_text().split("\n") if line.startswith("    #")]
-    assert [line.split()[1] for line in headings if line not in skill] == ["Retired"]
+    assert [line.split()[1] for line in headings if line not in skill] == [] and len(headings) > 5
     assert [word for word in ("hook", "Write tool", "`handoff ", "[d2]") if word in skill] == []
     assert not (world.home / ".claude").exists()
 

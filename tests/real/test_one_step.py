@@ -112,7 +112,7 @@ def test_opencode_goes_on_in_a_new_session_after_one_line(hosts, world):
     terminal.type(ONE_STEP)
     terminal.see("On it.")
     (request,) = hosts.model.turns(LAUNCH)
-    assert request.text.count("step one") == 1 and RULE in request.text and ONE_STEP not in request.text
+    assert request.text.count("step one") == 1 and RULE in request.text and "An answer of" not in request.text
     assert "An answer of the old session." not in terminal.visible() and "fresh session" in terminal.visible()
     assert "step one" in terminal.say("Look at the tax")
     assert LAUNCH not in world.run("brief").stdout

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import click
 
-from handoff import clock, files, settings
+from handoff import clock, files, project, settings
 from handoff.cli.install import found_hosts, needed
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
@@ -54,11 +54,8 @@ def _store() -> Iterator[Result]:
     if os.path.exists(log := settings.path("hooks.log")):
         week = clock.stamp(time.time() - 7 * clock.DAY)
         if recent := [line for line in files.read_text(log).splitlines() if line > week]:
-            yield (
-                "warning",
-                f"{counted(len(recent), 'hook failure')} this week; the last: {recent[-1]}",
-                f"See {log}; delete it once mended.",
-            )
+            message = f"{counted(len(recent), 'hook failure')} this week; the last: {recent[-1]}"
+            yield "warning", message, f"See {log}; delete it once mended."
 
 
 def _hosts() -> Iterator[Result]:
@@ -105,9 +102,9 @@ def _version(host: Host, tested: str) -> Iterator[Result]:
 def _probe(line: str, place: setup.Setup) -> str:
     """Run the command as the host would, on a store of its own in which a note waits. "" if it tells of the note."""
     with tempfile.TemporaryDirectory() as folder:
-        root = os.path.realpath(folder)
+        root = project.root_of(folder)
         env = {key: os.environ[key] for key in ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT") if key in os.environ}
-        with settings.Elsewhere(os.path.join(root, "store")):
+        with settings.Elsewhere(os.path.join(folder, "store")):
             stored, env["HANDOFF_HOME"] = notes.new(root), settings.home()
             stored.kind = "saved"
             contents.write(stored, Note())
@@ -127,11 +124,8 @@ def _project(root: str) -> Iterator[Result]:
         if os.path.isfile(path := os.path.join(root, name)):
             with open(path, "rb") as file:
                 if (length := sum(1 for _ in file)) > LONG_INSTRUCTIONS:
-                    yield (
-                        "warning",
-                        f"{name} has {length} lines, all loaded into every session.",
-                        f"Cut it to {LONG_INSTRUCTIONS}; move the rest into files that it names.",
-                    )
+                    cure = f"Cut it to {LONG_INSTRUCTIONS}; move the rest into files that it names."
+                    yield "warning", f"{name} has {length} lines, all loaded into every session.", cure
     for stored in notes.on(root) if os.path.isdir(settings.home()) else ():
         try:
             stored.load()

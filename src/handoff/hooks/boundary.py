@@ -23,7 +23,7 @@ def run_hook(arguments: list[str]) -> None:
         if hook:
             from handoff.hooks.moments import respond
 
-            hook.part = "".join(arguments[1:]) or hook.part
+            hook.part = "".join(arguments[1:2]) or hook.part
             if answer := respond(hook):
                 _print(host.answer(hook, answer))
     except BaseException as error:

@@ -88,13 +88,11 @@ def hook_groups(setup: Setup, line: Callable[[str, bool], str] = hook_line) -> d
     return groups
 
 
-def script(path: str, command: list[str]) -> str:
-    """One of the package's JavaScript files, set to call `command`."""
+def packaged(path: str, command: list[str] | None = None) -> str:
+    """One of the package's own files. A JavaScript one is set to call `command`."""
     return resources.files(handoff).joinpath(path).read_text("utf-8").replace("[/* command */]", json.dumps(command))
 
 
 def skill_text(drafts: str = "") -> str:
-    text = resources.files(handoff).joinpath("skill/SKILL.md").read_text("utf-8")
-    return (
-        text.replace("hook gave you.", f"hook gave you, or else to a fresh name in\n   `{drafts}`.") if drafts else text
-    )
+    fallback = f", or else to a fresh name in\n`{drafts}`" if drafts else ""
+    return packaged("skill/SKILL.md").replace("hook gave you.", f"hook gave you{fallback}.")

@@ -114,7 +114,7 @@ class Claude:
         return {"PreCompact": answer.model, "SubagentStop": ""}.get(hook.event, as_json(hook, answer))
 
     def setup(self) -> Setup:
-        from handoff.hosts.setup import LOOKUPS, MARK, Event, Setup, own_command, script
+        from handoff.hosts.setup import LOOKUPS, MARK, Event, Setup, own_command, packaged
 
         # Without a timeout of its own, SessionEnd is cut off at 1.5 s.
         events = {name: Event([self.name], {"timeout": 15}) for name in MOMENTS}
@@ -124,7 +124,7 @@ class Claude:
         mod = {
             ".claude-plugin/plugin.json": json.dumps({"name": "handoff", "description": MARK}),
             "hooks/hooks.json": json.dumps({"description": MARK, "modules": ["./register.js"]}),
-            "hooks/register.js": script("hosts/claude/mod.js", own_command("hook", self.name)),
+            "hooks/register.js": packaged("hosts/claude/mod.js", own_command("hook", self.name)),
         }
         return Setup(
             folder=config_folder(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from handoff import files, project, settings
+from handoff import files, settings
 from handoff.hosts.claude import MOMENTS, NOTIFICATIONS, config_folder
 from handoff.hosts.hook import Hook
 
@@ -48,7 +48,8 @@ def translate(payload: dict[str, Any]) -> Hook | None:
     hook.attended = _attended(hook)
     hook.can_clear = live and hook.attended
     hook.busy = bool(payload.get("background_tasks") or payload.get("session_crons") or "queued" in told)
-    hook.turn, hook.tokens = payload.get("prompt_id") or "", payload.get("context_tokens") or 0
+    hook.tokens = payload.get("context_tokens") or sum(int(word) for word in told if word.isdecimal())
+    hook.turn = payload.get("prompt_id") or ""
     hook.window = payload.get("context_window", {}).get("context_window_size") or 0
     hook.continued = bool(payload.get("stop_hook_active"))
     hook.read_only = payload.get("permission_mode") == "plan"
@@ -77,13 +78,12 @@ def _is_typed(hook: Hook, payload: dict[str, Any]) -> bool:
     """A schedule's tick looks like any prompt, and is not in the transcript yet. The last turn's end listed it."""
     if payload.get("source") in ("loop_wakeup", "schedule_wakeup", "poll_event"):
         return False
-    ticks = _read(_schedules(hook))
-    return not hook.text.lstrip().startswith(NOT_TYPED) and not (ticks and _digest(hook.text) in ticks.split())
+    return not hook.text.lstrip().startswith(NOT_TYPED) and _name(hook.text) not in _read(_schedules(hook))
 
 
 def _keep_schedules(hook: Hook, schedules: list[dict[str, Any]]) -> None:
     if schedules:
-        files.write_atomic(_schedules(hook), " ".join(_digest(each["prompt"]) for each in schedules), durable=False)
+        files.write_atomic(_schedules(hook), " ".join(_name(each["prompt"]) for each in schedules), durable=False)
     elif os.path.exists(_schedules(hook)):
         files.remove(_schedules(hook))
 
@@ -92,16 +92,16 @@ def _schedules(hook: Hook) -> str:
     return settings.path("schedules", str(hook.terminal))  # they belong to the process, and outlive /clear
 
 
-def _digest(text: str) -> str:
-    return project.digest(text.strip()[:400])  # the host clips a long prompt in its list
+def _name(prompt: str) -> str:
+    return files.name_for(prompt.strip()[:400])  # the host clips a long prompt in its list
 
 
 def _is_own_summary(hook: Hook, payload: dict[str, Any]) -> bool:
     """Every summary comes from a nameless agent, so one is the main session's only while no subagent is compacting."""
-    folder, session = settings.path("compacting"), _digest(hook.session)
+    folder, session = settings.path("compacting"), files.name_for(hook.session)
     if hook.moment == "summary" and not payload.get("agent_type"):  # a recap or a side question is nameless too
         return "<summary>" in hook.text and not any(name.startswith(session) for name in files.names_in(folder))
-    mark = os.path.join(folder, session + _digest(payload.get("agent_id") or ""))
+    mark = os.path.join(folder, session + files.name_for(payload.get("agent_id") or ""))
     if hook.moment == "before-compact":
         files.write_atomic(mark, "", durable=False)
     elif hook.moment in ("start", "summary"):

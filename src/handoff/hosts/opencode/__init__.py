@@ -83,13 +83,13 @@ class OpenCode:
         return json.dumps(vars(answer)) if any(vars(answer).values()) else ""
 
     def setup(self) -> Setup:
-        from handoff.hosts.setup import Setup, own_command, script
+        from handoff.hosts.setup import Setup, own_command, packaged
 
         return Setup(
             folder=_folder("XDG_CONFIG_HOME", ".config"),
             project_folder=".opencode",
             tested="1.19.5",
-            files={"plugins/handoff.js": script("hosts/opencode/plugin.js", own_command("hook", self.name))},
+            files={"plugins/handoff.js": packaged("hosts/opencode/plugin.js", own_command("hook", self.name))},
             advice="OpenCode loads the plugin when it next starts.",
             probe={"hook_event_name": "start", "cause": "startup"},
         )
