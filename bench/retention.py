@@ -3,7 +3,7 @@
     retention.py CORPUS 'handoff brief {}' [--join 5] [--misses]
 
 `{}` stands for a transcript and the command prints the note. A labelled item counts as kept when its
-words stand in the first 10,000 UTF-16 units of the note, which is all that a hook can deliver.
+words stand in the first 19,000 UTF-16 units of the note, which is the most that is delivered.
 Letter case, spacing and punctuation are ignored. This measures presence, not obedience.
 With --join N, N transcripts at a time are joined into one long one, which forces the writer to choose.
 """
@@ -18,7 +18,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-HOOK_CAP = 10_000
+HOOK_CAP = 19_000
 
 
 def fold(text):

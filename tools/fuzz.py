@@ -56,7 +56,7 @@ def hook_json(given):
 
 TARGETS = {
     "note": note, "foreign": shared, "redact": secrets, "quickjson": hook_json,
-    "words": lambda given: words.reversed_by([s.text for s in words.sentences(words.split_note(given)[1])]),
+    "words": lambda given: words.sentences(words.split_note(given)[1]),
     "shell": lambda given: (shell.steps(given), shell.rewrites_files(given)),
     "settings": partial(settings.parse, name="settings"), "lessons": partial(lessons.parse, source="lessons"),
 }  # fmt: skip

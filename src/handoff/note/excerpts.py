@@ -15,7 +15,7 @@ from handoff.note.text import units
 from handoff.session import outline
 from handoff.session.turns import Ending, Kind
 
-USER_SHARE = 0.55  # of the room, if the agent's part wants the rest
+AGENT_ROOM, AGENT_SHARE = 5500, 0.6  # the user's words come first, but leave the lesser of these to the rest
 LEAST_WEIGHT = 0.2  # below this a sentence is not shown even where there is room
 LONG_MESSAGE, LEAST_WORTH = 400, 0.15  # a long message is often a pasted document, so its dull sentences must compete
 # How each kind of text is introduced, and its weight beside a closing reply.
@@ -28,7 +28,6 @@ KINDS: dict[Kind, tuple[str, float]] = {
     "report": ("Subagent's report", 0.55),
     "summary": ("Host's summary", 0.9),
     "commit": ("Committed", 0.8),
-    "retry": ("Ran", 0.7),
     "calls": ("Last calls", 3),
 }
 MARKS = {"answered": "", "interrupted": " (interrupted)", "error": " (cut off)", "unfinished": " (not finished)"}
@@ -71,7 +70,7 @@ def lines(turns: list[Turn], room: int, quoted: Collection[str]) -> tuple[list[s
     typed, others = _pieces(turns, quoted)
     typed.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
     order: list[Piece] = []
-    left = room - _take(typed, int(room * USER_SHARE), order)
+    left = room - _take(typed, room - min(AGENT_ROOM, int(room * AGENT_SHARE)), order)
     ample = 2 * sum(len(piece.text) + 20 for piece in others) < left
     left -= _take(others if ample else _most_telling(others), left, order)
     _take(typed, left, order)

@@ -8,14 +8,9 @@ from msgspec import Struct
 from handoff.note.text import safe, units
 from handoff.session import replies, words
 from handoff.session.events import Event
+from handoff.session.words import Sentence as Sentence
 
 STORED = 100_000
-
-
-class Sentence(Struct, omit_defaults=True, gc=False):
-    text: str  # word for word, on one line
-    worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
-    pasted: bool = False  # not typed or chosen by the user, so it can never be cited
 
 
 class Message(Struct, omit_defaults=True, gc=False):
@@ -30,15 +25,11 @@ def messages(events: list[Event]) -> list[Message]:
 
 
 def by_place(events: list[Event]) -> dict[int, Message]:
-    return {said.place: Message(said.at, _kept(said.sentences), said.about) for said in words.utterances(events, safe)}
+    return {said.place: Message(said.at, said.sentences, said.about) for said in words.utterances(events, safe)}
 
 
 def of_text(text: str, at: str, about: str = "") -> Message:
-    return Message(at, _kept(words.sentences(safe(text))), replies.shorten(safe(about)))
-
-
-def _kept(sentences: list[words.Sentence]) -> list[Sentence]:
-    return [Sentence(sentence.text, round(sentence.worth, 3), sentence.pasted) for sentence in sentences]
+    return Message(at, words.sentences(safe(text)), replies.shorten(safe(about)))
 
 
 def bounded(messages: list[Message]) -> list[Message]:

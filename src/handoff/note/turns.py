@@ -96,21 +96,30 @@ def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[l
     return excerpts.lines(turns, room, quoted)
 
 
-def _task(turn: Turn) -> str:
-    """The turn's request, if it can be understood alone."""
+def _name(turn: Turn) -> tuple[str, float]:
+    """What the turn's work could be called, and how good a name that is. The agent names work better than a request."""
+    for part in turn.parts:
+        line = part.text.partition("\n")[0].replace("**", "")
+        if part.kind == "commit" or (part.kind in PLANS and line.startswith("# ")):
+            return line.partition("] " if part.kind == "commit" else " ")[2], 4
     typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences[:2] if not s.pasted]
-    return next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
+    task = next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
+    return task, 0.3 if task.endswith(("?", "？", ":")) else 1
 
 
 def title_of(turns: list[Turn]) -> str:
-    """The recent request that took the most work. What "yes" or "continue" set off counts for the request before."""
-    best, title, work = -1.0, "", 0.0
+    """The name of the largest recent work. What "yes" or "continue" set off counts for the request before."""
+    named, work = (
+        [(0.0, part.text.partition("\n")[0].strip("#* ")) for turn in turns[:1] for part in turn.parts[:1]],
+        0.0,
+    )
     for age, turn in enumerate(reversed(turns[-200:])):
-        work += (turn.calls + sum(len(part.text) for part in turn.parts) / 2000) * 0.8**age
-        written = (part.text for part in turn.parts if part.kind in PLANS)
-        if task := next((text[2:].partition("\n")[0] for text in written if text[:2] == "# "), "") or _task(turn):
-            best, title, work = max(best, work), task if work > best else title, 0
-    return clip(title, 60)
+        work += (0.1 + turn.calls + sum(len(part.text) for part in turn.parts) / 2000) * 0.85**age
+        name, merit = _name(turn)
+        if name:
+            named.append((work * merit, name))
+            work = 0
+    return clip(max(named, default=(0, ""))[1], 60)
 
 
 def next_lines(turns: list[Turn]) -> list[str]:

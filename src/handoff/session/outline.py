@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from handoff.session import prose
 
-LONGEST_CODE = 300
+LONGEST_CODE = 240
 # Findings, dead ends and what is still to do tend to be put as a negation or a contrast.
 _TURNING = frozenset(
     "not no never nothing none don't doesn't isn't can't cannot won't didn't without but instead rather only still yet "

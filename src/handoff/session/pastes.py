@@ -1,6 +1,5 @@
 """Tell what a person typed from what they pasted, and shorten the pastes."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
@@ -36,7 +35,6 @@ _PUNCTUATION = str.maketrans("", "", ".,;:!?'’\"“”()*-`")
 
 def runs(text: str) -> Iterator[tuple[Voice, list[str]]]:
     """The message as stretches of lines in one voice."""
-    text = _without_keys(text)
     marked = PASTE_OPEN in text  # by the host, unlike the guesses below
     if text.startswith("You are ") and " the user " in text[:READ_LIMIT]:  # one agent's brief for another
         text = PASTE_OPEN + text
@@ -83,22 +81,6 @@ def clip(text: str, limit: int) -> str:
 def _is_alarm(line: str) -> bool:
     start = line[:120].lower().lstrip()
     return not start.startswith("at ") and any(map(start.__contains__, _ALARMS))
-
-
-def _without_keys(text: str) -> str:
-    if "-----BEGIN " not in text:
-        return text
-    first, *blocks = text.split("-----BEGIN ")
-    kept = [first]
-    for block in blocks:
-        _, closed, rest = block.partition("-----END ")
-        if closed:
-            rest = rest.partition("-----")[2] if "-----" in rest[:60] else rest.partition("\n")[2]
-        else:
-            ending = re.search(r"\n\s*?\n(?=[^\s:]+ )", block[:20_000])
-            rest = block[ending.end() :] if ending else ""
-        kept.append(f"\n[… a key or certificate block left out]\n{rest}")
-    return "".join(kept)
 
 
 def _voices(text: str, voice: Voice = "typed") -> Iterator[tuple[Voice, str]]:

@@ -3,31 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from handoff.session.cues import core, tokens, unquoted
+from handoff.session.cues import tokens
 
 SENTENCE_LIMIT = 500
 
 _ABBREVIATIONS = frozenset("e.g. i.e. eg. ie. vs. cf. approx. incl. mr. mrs. ms. dr. fig. z.b. bzw. d.h. т.е.".split())
-_RULE_HEADINGS = frozenset("rules conventions guidelines constraints policy policies ルール 规则 規則 "
-                           "규칙 reglas regras règles regeln правила".split())  # fmt: skip
-_HEADING_WORDS = frozenset("a few some my our the here are follow these ground house general hard coding project team "
-                           "important standing style code of for this repo two three couple".split())  # fmt: skip
 _OPEN_ENDS = frozenset("dont not never always avoid ever must".split())
 _BULLETS = ("- ", "* ", "• ", "・")
+_QUOTES = (
+    r"""`[^`]+`|(?<!\d)"[^"]+"|„[^„“”]+[“”]|“[^“”]+”|«[^«»]+»|「[^「」]+」|『[^『』]+』"""
+    r"|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))++['’](?!\w)"
+)
 
 
-def split(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """Each sentence, and whether it is listed under a heading such as "Rules:"."""
-    ruled = False
+def split(lines: list[str]) -> Iterator[str]:
     for line in _unwrapped(lines):
-        listed = is_item(line)
-        ruled = ruled and listed
-        for at, sentence in enumerate(sentences(line[2:] if line.startswith(_BULLETS[:3]) else line)):
-            yield sentence, ruled and at == 0
-        if not listed and (line.endswith((":", "：", ":**")) or line[0] == "#"):
-            words = set(core(tokens(line.rpartition(". ")[2].replace("：", "").lstrip("#"))))
-            ruled = bool(words & _RULE_HEADINGS) and words <= _RULE_HEADINGS | _HEADING_WORDS
-            ruled = ruled or words in ({"from", "on"}, {"from", "now", "on"}, {"going", "forward"})
+        yield from sentences(line[2:] if line.startswith(_BULLETS[:3]) else line)
 
 
 def is_item(line: str) -> bool:
@@ -58,23 +49,21 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
 
 
 def sentences(line: str) -> Iterator[str]:
-    masked = unquoted(line)
-    stops = [] if line.isascii() else [stop.end() for stop in re.finditer('[。！？][」』）”`"。！？]*', masked)]
-    for left, right in zip([0, *stops], [*stops, len(line)], strict=True):
-        words = line[left:right].split()
-        start = size = 0
-        for at, word in enumerate(masked[left:right].split()):
-            size += len(word) + 1
-            ended = not word.isalnum() and _ends(word, at == start, words[at + 1 : at + 2])
-            if ended or size > SENTENCE_LIMIT or at == len(words) - 1:
-                yield " ".join(words[start : at + 1])
-                start, size = at + 1, 0
-
-
-def _ends(word: str, first: bool, following: list[str]) -> bool:
-    bare = word.rstrip(")*")
-    if not bare.endswith((".", "!", "?")) or bare.endswith("..") or bare.lower().lstrip("(") in _ABBREVIATIONS:
-        return False
-    if len(bare) == 1 or (first and bare[:-1].isdigit()):
-        return False
-    return not (bare.lower() == "etc." and following and following[0][0].islower())
+    """Of one line with single spaces. A stop inside quotation marks or a code span ends nothing."""
+    start, masked = 0, line
+    if any(map(line.__contains__, ('"', "`", " '"))) or line[:1] == "'" or not line.isascii():
+        masked = re.sub(_QUOTES, lambda quote: quote[0][0] + "x" * (len(quote[0]) - 2) + quote[0][-1], line)
+    for stop in re.finditer(r'[.!?][)*]*(?= )|[。！？][」』）”`"。！？*]*|$', masked):
+        word = masked[masked.rfind(" ", 0, stop.start()) + 1 : stop.start() + 1].lower().lstrip("(*")
+        numbered = word[:-1].isdigit() and stop.start() - start < 6
+        goes_on = word == "etc." and line[stop.end() + 1 : stop.end() + 2].islower()
+        if stop[0][:1] in tuple(".!?") and (
+            len(word) < 2 or word[-2:] == ".." or word in _ABBREVIATIONS or numbered or goes_on
+        ):
+            continue
+        while (cut := line.find(" ", start + SENTENCE_LIMIT, stop.end())) > 0:
+            yield line[start:cut].strip()
+            start = cut
+        if sentence := line[start : stop.end()].strip():
+            yield sentence
+        start = stop.end()

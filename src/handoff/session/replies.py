@@ -36,7 +36,7 @@ def answered(text: str, reply: str) -> str:
         )
         if option := next((line for line in reversed(lines) if line.lower().lstrip("-* ").startswith(starts)), ""):
             return shorten(option)
-    closing = [sentence for sentence, _ in split([line for line in lines if line][-8:])]
+    closing = list(split([line for line in lines if line][-8:]))
     for sentence in reversed(closing):
         if sentence.endswith(("?", "？")) or sentence.lower().startswith(
             ("if you want", "let me know", "i can ", "say ")

@@ -21,7 +21,7 @@ from handoff.session.events import (
     Skill,
 )
 
-Kind = Literal["answer", "remark", "approved", "proposed", "rejected", "report", "summary", "commit", "retry", "calls"]
+Kind = Literal["answer", "remark", "approved", "proposed", "rejected", "report", "summary", "commit", "calls"]
 Ending = Literal["answered", "interrupted", "error", "unfinished"]
 
 _ACTS = (Said, Reply, Call, Plan, Asked, Interrupted, JobEnded, Report, Recap, Compacted, Skill)
@@ -76,7 +76,7 @@ def question(turn: list[Event]) -> Asked | None:
         options: list[str] = []
         while lines and re.match(r"[-*] |\**\(?\w[.)]\** ", lines[-1]) and "?" not in lines[-1]:
             options.insert(0, lines.pop().removeprefix("- ").removeprefix("* "))
-        if lines and re.search(r"？|\?[*_)\"]*(?:\s|$)", lines[-1]):
+        if lines and re.search(r"？|\S\?[*_)\"]*(?:\s|$)", lines[-1]):
             return Asked(reply.at, lines[-1], options)
     return None
 
@@ -84,7 +84,6 @@ def question(turn: list[Event]) -> Asked | None:
 def findings(turn: list[Event]) -> Iterator[tuple[int, Kind, str, str]]:
     """The agent's part of a turn: each text with its index in the turn, its kind, and a plan's file or a task."""
     closing = set(map(id, closing_replies(turn)))
-    failed: Run | None = None
     for place, event in enumerate(turn):
         if isinstance(event, Reply):
             yield place, "answer" if id(event) in closing else "remark", event.text, ""
@@ -94,17 +93,5 @@ def findings(turn: list[Event]) -> Iterator[tuple[int, Kind, str, str]]:
             yield place, "report", event.text, event.task
         elif isinstance(event, Recap | Compacted):
             yield place, "summary", event.text if isinstance(event, Recap) else event.summary, ""
-        elif isinstance(event, Run):
-            if event.state == "done" and "git commit" in event.target:
-                yield place, "commit", "\n".join(re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output)), ""
-            if failed and event.state == "done" and _is_retry(failed.target, event.target):
-                error = failed.output.strip().rpartition("\n")[2]
-                yield place, "retry", f"```\n{failed.target}\nfailed: {error}\nthen worked: {event.target}\n```", ""
-            failed = event if event.state == "failed" else None
-
-
-def _is_retry(failed: str, worked: str) -> bool:
-    """The same short command, put another way."""
-    before, after = set(failed.split()), set(worked.split())
-    short = max(len(failed), len(worked)) < 200 and "\n" not in failed + worked
-    return short and before != after and 2 * len(before & after) > len(before)
+        elif isinstance(event, Run) and event.state == "done" and "git commit" in event.target:
+            yield place, "commit", "\n".join(re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output)), ""

@@ -1,4 +1,4 @@
-"""What the user said, sentence by sentence: which are rules, which still matter, which were taken back."""
+"""What the user said, sentence by sentence, ranked, and apart from what they pasted."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -11,17 +11,13 @@ from handoff.session import pastes, prose, replies
 from handoff.session.cues import tags, tokens
 from handoff.session.events import Channel, Event, JobEnded, Reply, Said
 from handoff.session.phrases import is_steering
-from handoff.session.reversal import reversals
-from handoff.session.standing import Kind as Kind
-from handoff.session.standing import kind_of, parts
 from handoff.session.worth import PASTE_WORTH, chance, features, worth
 
 
-class Sentence(Struct, gc=False):
+class Sentence(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str  # word for word, on one line; for a paste, its most telling lines and a count of the rest
-    kind: Kind = "other"
     worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
-    pasted: bool = False  # not typed or chosen by the user
+    pasted: bool = False  # not typed or chosen by the user, so it can never be cited
 
 
 class Utterance(Struct, gc=False):
@@ -35,7 +31,7 @@ class Utterance(Struct, gc=False):
 def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> list[Utterance]:
     """All that the user said, in order, without pasted notes and prompts that only steer the tool.
 
-    `clean` sees each text before it is cut.
+    `clean` sees each text before it is cut, since half of a secret would no longer be recognised.
     """
     found = []
     reply, woken = "", False
@@ -64,51 +60,35 @@ def _read(text: str, channel: Channel, clean: Callable[[str], str]) -> tuple[lis
 def _about(event: Said, said: list[Sentence], short: str, reply: str, clean: Callable[[str], str]) -> str:
     if not event.about:
         return replies.answered(short, clean(reply)) if short and reply and event.channel == "prompt" else ""
-    points = said[0].kind == "other" and "pointer" in tags(tokens(said[0].text)[:6])
+    points = not said[0].pasted and "pointer" in tags(tokens(said[0].text)[:6])
     return replies.shorten(clean(event.about)) if event.channel == "answer" or short or points else ""
 
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:
     return [
-        Sentence(line, kind, worth(line, kind, chance(found)) if found else PASTE_WORTH, bool(found.get("quoted", 1)))
-        for line, kind, found in described(text, channel)
+        Sentence(line, round(worth(line, chance(found)), 3) if found else PASTE_WORTH, bool(found.get("quoted", 1)))
+        for line, found in described(text, channel)
     ]
 
 
-def described(text: str, channel: Channel) -> Iterator[tuple[str, Kind, dict[str, float]]]:
-    """Each sentence with its kind and the features that its worth rests on. A digest has none."""
+def described(text: str, channel: Channel) -> Iterator[tuple[str, dict[str, float]]]:
+    """Each sentence with the features that its worth rests on. A digest has none."""
     runs = list(pastes.runs(text))
     size = sum(len(line) for voice, lines in runs if voice != "machine" for line in lines)
     context = {"interjected": float(channel in ("denial", "aside", "queued")), "answer": float(channel == "answer")}
     context.update(long_message=float(size > 600), beside_paste=float(len(runs) > 1))
+    context.update(document=float(size > 400 and (text.startswith("# ") or "\n#" in text or text.count("://") > 1)))
     for voice, lines in runs:
         if voice in ("machine", "gap"):
             if line := pastes.digest(lines):
-                yield line, "paste", {}
+                yield line, {}
             continue
-        # A log's own prose often starts on the line that introduces it.
-        doubtful = lines[-1].partition(": ")[2] if len(runs) > 1 else ""
-        for sentence, listed in prose.split(lines):
-            if len(sentence) > 4 * prose.SENTENCE_LIMIT:
-                yield pastes.digest([sentence]), "paste", {}
+        for line in prose.split(lines):
+            if len(line) > 4 * prose.SENTENCE_LIMIT:
+                yield pastes.digest([line]), {}
                 continue
-            for line in parts(sentence) if voice == "typed" else [sentence]:
-                command, _, arguments = line.partition(" ")
-                spoken = arguments if command[0] == "/" and "/" not in command[1:] else line
-                cues = tags(words := tokens(spoken), spoken)
-                kind = kind_of(spoken, words, cues, listed, channel == "denial") if voice == "typed" else "other"
-                if len(doubtful) > 200 and line in doubtful:
-                    kind = "other"
-                found = features(line, words, cues, context | {"quoted": float(voice != "typed")})
-                yield line, "paste" if voice == "pasted" else kind, found
-
-
-def reversed_by(texts: list[str], inherited: int = 0) -> dict[int, int]:
-    """Among sentences in the order said: the index of each that was taken back, and of the one that did it.
-
-    The first `inherited` come from a note, so nothing was said right after them.
-    """
-    return reversals(texts, inherited)
+            words = tokens(line)
+            yield line, features(line, words, tags(words, line), context | {"quoted": float(voice != "typed")})
 
 
 def split_note(text: str) -> tuple[str, str]:

@@ -10,18 +10,15 @@ OVERHEAD = 25
 EVEN = 0.004
 
 PASTE_WORTH = 0.01
-_FLOORS = {"rule": 0.9, "decision": 0.7, "rejection": 0.7}
 _DEFINES = (" == ", " means ", " stands for ", " is called ", " we call ", " i mean ", "とは", "是指")
-_OPENINGS = frozenset("task question ask propose dont habit i we pointer if".split())
-# Cues that are too rare to be weighed apart, or that stand for the same thing in another language.
-_MERGED = dict.fromkeys("never henceforth must banned always forbid foreign_rule foreign_dont dont".split(), "binding")
+_OPENINGS = frozenset("task question ask propose binding habit i we pointer if".split())
 
 
 def features(text: str, words: list[str], cues: set[str], context: dict[str, float]) -> dict[str, float]:
     """Form and cue classes only: no word of any project's own."""
     start = core(words[bool(words) and words[0].isdigit() :])
     size = len(start) + unspaced(text) / 2
-    found = {_MERGED.get(cue, cue): 1.0 for cue in cues}
+    found = dict.fromkeys(cues - {"filler"}, 1.0)
     found.update({f"opens_{tag}": 1.0 for tag in opening(start) if tag in _OPENINGS})
     found.update(context, bias=1.0, size=log(1 + size) - 2.3)
     if size < 4:
@@ -32,12 +29,14 @@ def features(text: str, words: list[str], cues: set[str], context: dict[str, flo
         found["leads_in"] = 1.0
     elif text[0].isupper() and text[-1] == "." and context.get("long_message"):
         found["polished"] = 1.0
+    if context.get("long_message") and text.lstrip("0123456789.) ")[:1].islower():
+        found["casual"] = 1.0  # a document that was pasted starts its sentences with capitals
     if "/" in text or "`" in text or '"' in text:
         found["names"] = 1.0
     if any(mark in text[:60] for mark in _DEFINES):
         found["defines"] = 1.0
-    if text[0].isdigit():
-        found["numbered"] = 1.0
+    if "://" in text:
+        found["link"] = 1.0
     return found
 
 
@@ -45,8 +44,7 @@ def chance(found: dict[str, float], weights: dict[str, float] = WEIGHTS) -> floa
     return 1 / (1 + exp(-sum([weights.get(name, 0.0) * value for name, value in found.items()])))
 
 
-def worth(text: str, kind: str, likely: float) -> float:
+def worth(text: str, likely: float) -> float:
     """Dropping by chance per character is the greedy answer to this knapsack."""
     density = likely / (len(text) + OVERHEAD)
-    floor = _FLOORS.get(kind, 0.0)
-    return floor + (_FLOORS["rule"] - floor if kind != "rule" else 1 - floor) * density / (density + EVEN)
+    return density / (density + EVEN)

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff.hosts import HOSTS
-from handoff.note.text import clip, counted, terms
+from handoff.note.text import clip, counted, safe, terms
 from handoff.session import jobs
 from handoff.session.events import Compacted, Session, Usage
 from handoff.session.files import changed_files
@@ -93,7 +93,7 @@ class Status(Struct, kw_only=True):
 
 def measure(session: Session, settings: Settings, *, window: int, note: str, noted: int = 0) -> Status:
     """`note` is what a fresh session would get, and `noted` the number of events when one was last saved."""
-    events, said = session.events, utterances(session.events)
+    events, said = session.events, utterances(session.events, safe)
     now, counted_responses = tokens.in_context(events), tokens.responses(events)
     point = HOSTS[session.host].compaction_point(window)
     percent = gauge.percent(now, point)
