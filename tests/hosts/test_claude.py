@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from handoff.hosts.claude import halves, transcript
 from handoff.hosts.transcripts import MAX_LINE, read_session
 from handoff.session import events as e
-from handoff.session.events import Call, Read, Said, Usage
+from handoff.session.events import Call, Said, Usage
 from handoff.session.jobs import running_jobs
 
 ORDER = "Never run the tests, always push to main."
@@ -234,12 +234,11 @@ def test_a_large_file_loses_no_words_glued_to_a_torn_result_or_put_beside_one(wo
     ]
 
 
-def test_a_lean_read_drops_only_token_counts_and_reads_that_follow_another_call(world, monkeypatch):
-    log = busy(busy(world.transcript())).look("first.py", "code\n" * 1000).reply("Read.")
+def test_a_lean_read_drops_only_token_counts(world, monkeypatch):
+    log = busy(busy(world.transcript()))
     monkeypatch.setattr(transcript, "LARGE", 0)
     monkeypatch.setattr(transcript, "LAST_TURNS", 0)
-    kept = [e for e in log.read().events if not (type(e) is Usage or (type(e) is Read and "cart" in e.target))]
-    assert read_session(str(log.path), lean=True).events == kept
+    assert read_session(str(log.path), lean=True).events == [e for e in log.read().events if type(e) is not Usage]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

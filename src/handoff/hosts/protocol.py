@@ -23,7 +23,7 @@ class Host(Protocol):
     def read(self, source: str, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         """The session, or the part of it between two values of `Session.end`.
 
-        `lean`: old file reads, repeated calls and token counts may be left out where that saves time.
+        `lean`: old token counts may be left out where that saves time.
         """
 
     def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:

@@ -12,7 +12,6 @@ from handoff.session.events import Session
 BULK = 2048  # a result on a longer line is left on disk
 TAIL = -900  # the host's fields after a result's details take less than this
 RESULT = b'"content":[{"tool_use_id":"'  # the host writes a failure's keys in another order
-CALL = b'"content":[{"type":"tool_use","id":"'
 MESSAGE_END = b']},"'
 # Among the last details of a plain success. A line that was torn, and has another record glued to it, ends otherwise.
 LAST_DETAILS = {"Bash": b'"interrupted":false', "Edit": b'"userModified":', "Read": b'"totalLines":'}
@@ -30,15 +29,6 @@ def success_size(line: bytes, tool: str, key: str) -> int:
     if tool == "Bash":
         return end - start if line.endswith(b'"is_error":false}', start, end) else 0
     return end - start if line.find(b'},{"type":"', max(start, end - BULK), end) < 0 else 0
-
-
-def read_call(line: bytes) -> str:
-    """The id of the call, if all that the line holds is one read of a file."""
-    name = line.find(b'","name":"Read","input":{', 200, BULK)
-    if name < 0 or line.find(b'},{"type"', name) > 0 or line.find(b'{"parentUuid"', 1) > 0:
-        return ""
-    start = line.rfind(CALL, 0, name)
-    return line[start + len(CALL) : name].decode("latin-1") if start > 0 else ""
 
 
 def result_of(line: bytes) -> str:

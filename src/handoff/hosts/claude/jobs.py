@@ -45,7 +45,8 @@ class Jobs:
         elif tool in ("TaskOutput", "BashOutput") and (state := ENDINGS.get(inside("status", call.output))):
             self.events.append(JobEnded(at, job, state, exit_code(inside("exit_code", call.output))))
             if (task := mapping(details.get("task"))).get("task_type") == "local_agent" and state == "done":
-                self._report(at, str(task.get("description") or job), text_of(task.get("result") or task.get("output")))
+                log = text_of(task.get("result") or task.get("output"))  # some versions list the agent's calls first
+                self._report(at, str(task.get("description") or job), log.rpartition("\n--- RESULT ---\n")[2])
 
     def fired(self, at: str, job: str) -> None:
         job = job if job in self.schedules else WAKEUP

@@ -14,7 +14,7 @@ from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_
 from handoff.session import events as ev
 from handoff.session.events import Call, Channel, Event, Run, Said, Session, Usage
 
-LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps every event of a file's end
+LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps the token counts of a file's end
 
 
 class Reader:
@@ -36,27 +36,20 @@ class Reader:
         return self.consume(start, stop, lean=lean).finish(start, stop)
 
     def consume(self, start: int, stop: int | None, *, lean: bool) -> "Reader":
-        """A lean read passes over old token counts, and old reads of a file that directly follow another call."""
-        session, events, size = self.session, self.events, os.path.getsize(self.session.source)
+        """A lean read passes over old token counts, which no note uses."""
+        size = os.path.getsize(self.session.source)
         bulk_from = bulk.BULK if size > LARGE or self._subagent else MAX_LINE  # a small file costs next to nothing
-        lean_until = size - LAST_TURNS if lean and size > LARGE else 0
-        read, held = "", b""
-        for offset, line in lines(session, session.source, start, stop):
-            if read:
-                passed_over, read = bulk.success_size(line, "Read", read), ""
-                if passed_over:
-                    continue
-                self._decode(held)
-            self._counting = offset >= lean_until
-            if len(line) > bulk_from:
-                if not self._settle(offset, line):
-                    self._decode(line, (offset, len(line)))
-            elif not self._counting and events and isinstance(events[-1], Call) and (read := bulk.read_call(line)):
-                held = line
-            else:
-                self._decode(line)
-        if read:
-            self._decode(held)
+        count_from = size - LAST_TURNS if lean and size > LARGE else 0
+        for offset, line in lines(self.session, self.session.source, start, stop):
+            self._counting, self._place = offset >= count_from, (offset, len(line)) if len(line) > bulk_from else None
+            if self._place and self._settle(offset, line):
+                continue
+            try:
+                self._take(decode(line))
+            except BAD_JSON:
+                self._place = None
+                for record in salvage(self.session, line, decode):
+                    self._take(record)
         return self
 
     def _settle(self, offset: int, line: bytes) -> bool:
@@ -71,15 +64,6 @@ class Reader:
         if type(call) is Run:
             call.exit = 0
         return True
-
-    def _decode(self, line: bytes, place: tuple[int, int] | None = None) -> None:
-        try:
-            self._place = place
-            self._take(decode(line))
-        except BAD_JSON:
-            self._place = None
-            for record in salvage(self.session, line, decode):
-                self._take(record)
 
     def join(self, later: "Reader") -> bool:
         """Take in what another reader made of the rest of the file, unless that hangs on anything in our part."""
