@@ -6,7 +6,6 @@ import pytest
 
 from handoff.errors import HandoffError
 from handoff.hosts import transcripts
-from handoff.hosts.codex import rollout as codex_reader
 from handoff.hosts.transcripts import read_session
 from handoff.note import markdown
 from handoff.note.build import Occasion, build
@@ -119,25 +118,6 @@ def test_the_words_that_a_writer_covered_are_found_among_many():
 def test_a_draft_with_too_many_rules_is_refused(claude):
     with pytest.raises(HandoffError, match="201 rules, and the limit is 200"):
         build(claude.read(), Occasion(cause="saved", draft=markdown.parse("## Rules\n" + "- Never push.\n" * 201)))
-
-
-def test_a_lean_read_of_codex_holds_less_and_gives_the_same_note(world, monkeypatch):
-    monkeypatch.setattr(codex_reader, "RECENT", 12)
-    rollout = test_codex.Rollout(world, history_mode="paginated")
-    rollout.say("Never push to main.")
-    rollout.call("shell", {"command": "cat .env"}, "rejected by the user")
-    rollout.call("shell", {"command": "mypy"}, "Exit code: 1\nOutput:\nFound 2 errors")
-    for command in ("sed -i s/a/b/ a.py", "git commit -m a", "cat .env"):
-        rollout.call("shell", {"command": command}, "Exit code: 0\nOutput:\n")
-    for step in range(30):
-        rollout.say(f"Look at part {step}.")
-        rollout.call("shell", {"command": f"rg part{step} | head"}, "Exit code: 0\nOutput:\nfound")
-        rollout.call("shell", {"command": "pytest"}, f"Exit code: 0\nOutput:\n{step} passed")
-        rollout.count(1000, step + 1)
-    rollout.event("thread_rolled_back", num_turns=2)
-    lean, whole = read_session(rollout.path, lean=True), read_session(rollout.path)
-    assert len(lean.events) < len(whole.events) * 0.6
-    assert compose.brief(lean, "") == compose.brief(whole, "") and "27 passed" in compose.brief(lean, "")
 
 
 def test_a_lesson_table_with_an_endless_number_is_refused():

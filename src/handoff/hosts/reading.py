@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from heapq import merge
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct
@@ -95,6 +94,8 @@ def in_order(events: list[Event], subagents: Iterable[tuple[str, list[Event]]] =
     calls = [replace(e, agent=agent) for agent, theirs in subagents for e in theirs if isinstance(e, Run | Edit)]
     if not (calls and events):
         return events
+    from heapq import merge
+
     own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
     calls = [call for call in calls if (call.at, call.target) not in own and (whole or call.at <= events[-1].at)]
     return list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
