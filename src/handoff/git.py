@@ -5,6 +5,8 @@ import os
 from handoff import project
 
 PATIENCE = 0.8  # seconds
+DELETIONS = "--diff-filter=D", "--no-renames", "--format=%h", "--no-show-signature"
+MAX_FILES = 20_000  # more would take too long to look at
 
 _hung: set[str] = set()  # a hook has time to wait for git once
 
@@ -47,25 +49,37 @@ def head(root: str) -> tuple[str, str]:
     return branch, next(packed, "").partition(" ")[0]
 
 
-def last_change(root: str, uncommitted: list[str]) -> float:
-    """When HEAD last moved, or one of these files last changed."""
-    paths = [
-        os.path.join(project.git_folder(root), "logs", "HEAD"),
-        *(os.path.join(root, n) for n in uncommitted[:200]),
-    ]
-    return max((os.path.getmtime(path) for path in paths if os.path.exists(path)), default=0)
-
-
 def uncommitted(root: str, timeout: float = PATIENCE) -> list[str] | None:
-    status = (
-        run(root, "status", "--porcelain", "-z", "--no-renames", timeout=timeout) if project.git_folder(root) else None
-    )
+    # The option overrides status.showUntrackedFiles=no, under which new files would go unseen.
+    arguments = "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
+    status = run(root, *arguments, timeout=timeout) if project.git_folder(root) else None
     return None if status is None else [entry[3:] for entry in status.split("\0") if entry]
 
 
-def _read(folder: str, name: str) -> str:
+def last_change(root: str, uncommitted: list[str], since: str) -> float:
+    """The latest time at which the content of the work tree can have changed, whoever changed it."""
+    listed = run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    changed = [os.path.join(root, name) for name in uncommitted if name[-1] != "/"]
+    if listed is None or listed.count("\0") > MAX_FILES or any(map(os.path.isdir, changed)):  # that is a submodule
+        return float("inf")
+    # Only its folder remembers when a file was deleted, and only the log when a commit or a checkout took one away.
+    times = [_modified(os.path.dirname(path)) or float("inf") for path in changed if not os.path.lexists(path)]
+    log = os.path.join(project.git_folder(root), "logs", "HEAD")
+    if "\tcommit" not in _read(log).rpartition("\n")[2] or run(root, "log", f"--since={since}", *DELETIONS) != "":
+        times.append(_modified(log))
+    return max([*times, *(_modified(os.path.join(root, name)) for name in listed.split("\0") if name), 0])
+
+
+def _modified(path: str) -> float:
     try:
-        with open(os.path.join(folder, name), "rb") as file:
+        return os.lstat(path).st_mtime
+    except OSError:
+        return 0
+
+
+def _read(*path: str) -> str:
+    try:
+        with open(os.path.join(*path), "rb") as file:
             return file.read().decode(errors="replace").strip()
     except OSError:
         return ""

@@ -1,30 +1,22 @@
 """The part of a note that code observes: checks, one-off commands, jobs, files and git."""
 
+import os
+from math import inf
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from handoff import clock, git
-from handoff.note.text import clip, code
-from handoff.session import jobs, runs
-from handoff.session.events import JobEnded, Session
-from handoff.session.files import changed_files
+from handoff.note.text import clip, code, counted, safe
+from handoff.session import acts, files
+from handoff.session.acts import Act
+from handoff.session.events import Session
+from handoff.session.jobs import Job, open_todos, running_jobs
+from handoff.session.runs import Check, last_checks
 
-
-class Check(Struct, omit_defaults=True):
-    command: str
-    outcome: runs.Outcome
-    at: str = ""
-    failing: list[str] = []
-    earlier: bool = False  # carried from an earlier session
-    summary: str = ""
-    edited_since: bool | None = None
-
-
-class Job(Struct, omit_defaults=True):
-    id: str
-    what: str
-    port: int | None = None
-    at: str = ""
+OUTCOMES = {"passed": "passed", "failed": "FAILED", "cut short": "was cut short", "unclear": "gave no clear result"}
+ACTS = {False: "Already run", True: "Tried, and failed", None: "Already run, status unknown"}
+SINCE = {True: " Files were edited since.", False: " Nothing edited since.", None: ""}
 
 
 class Observed(Struct, omit_defaults=True):
@@ -33,38 +25,134 @@ class Observed(Struct, omit_defaults=True):
     files: list[str] = []  # edited, newest first
     branch: str = ""
     commit: str = ""
+    session_branch: str = ""  # where it is not `branch`
+    uncommitted: list[str] = []  # the first few
+    uncommitted_count: int | None = None  # None when git did not tell
+    acts: list[Act] = []
+    refused: list[Act] = []
+    todos: list[str] = []
+    links: list[str] = []
+    damaged: int = 0
 
 
 def observe(session: Session, root: str, earlier: Observed | None = None, *, same_terminal: bool = True) -> Observed:
     """`root` is "" when the project is not on this machine. `earlier` belongs to the note that this one builds on."""
-    earlier = earlier or Observed()
-    checks = [
-        Check(clip(c.command, 160), c.outcome, c.at, [clip(n, 120) for n in c.failing], False, clip(c.summary, 120))
-        for c in runs.last_checks(session)
-    ]
-    again = {check.command for check in checks}
-    carried = [replace(c, earlier=True) for c in earlier.checks if c.outcome == "failed" and c.command not in again]
-    live = [
-        Job(clip(job.id, 40), clip(job.what, 160), jobs.port_of(job.what), job.at)
-        for job in jobs.running_jobs(session.events)
-    ]
-    known = {job.id for job in live} | {event.id for event in session.events if type(event) is JobEnded}
-    since = clock.seconds_of(session.last_at) - clock.DAY
-    older = [job for job in earlier.jobs if same_terminal and job.id not in known and clock.seconds_of(job.at) > since]
+    earlier, top, runs = earlier or Observed(), _top(session, root), files.runs_in(session)
     branch, commit = git.head(root) if root else ("", "")
-    files = [clip(path, 200) for path in changed_files(session)[::-1]]
-    return Observed(carried + checks, older + live, files, clip(branch, 100), clip(commit, 64))
+    uncommitted = git.uncommitted(root) if root else None
+    checks = _worth_keeping(last_checks(session, top, earlier.checks, safe))
+    # The transcript does not show what the user or a script changed, so only the work tree can say "nothing".
+    untouched = [check for check in checks if check.edited_since is False]
+    changed = git.last_change(root, uncommitted, untouched[0].at) if untouched and uncommitted is not None else inf
+    for check in untouched:
+        check.edited_since = None if changed > clock.seconds_of(check.at) or files.is_outside(check.folder) else False
+    live = running_jobs(session, earlier.jobs if same_terminal else [])
+    return Observed(
+        checks=[_safe_check(check) for check in checks],
+        jobs=[replace(job, id=clip(job.id, 64), what=clip(job.what, 120), stop=clip(job.stop, 80)) for job in live],
+        files=[clip(path, 200) for path in files.changed_files(session, top)[::-1]],
+        branch=clip(branch, 100),
+        commit=clip(commit, 64),
+        session_branch=clip(session.branch, 100) if session.branch not in ("HEAD", branch) else "",
+        uncommitted=[clip(path, 100) for path in (uncommitted or [])[:8]],
+        uncommitted_count=None if uncommitted is None else len(uncommitted),
+        acts=acts.last_of_each([*earlier.acts, *map(_safe_act, acts.one_off_runs(runs))]),
+        refused=[Act(_typed(run.target, 100), run.at) for run in acts.refused(runs)[-2:]],
+        todos=[clip(todo, 100) for todo in open_todos(session.events)],
+        links=[clip(link, 120) for link in session.links[-2:]],
+        damaged=session.damaged,
+    )
+
+
+def _top(session: Session, root: str) -> str:
+    """The top of the project as the transcript spells it, which may be through a symbolic link."""
+    for folder in (session.folder, session.last_folder) if root and session.folder else ():
+        below = os.path.realpath(folder).removeprefix(root)
+        if os.path.realpath(folder.removesuffix(below)) == root:
+            return folder.removesuffix(below)
+    return session.folder or root
+
+
+def _worth_keeping(checks: list[Check]) -> list[Check]:
+    """The failures, the last whole test run, the last narrow one, and the last lint or build; no scratch copy's."""
+    checks = [check for check in checks if not files.is_aside(f"{check.folder}/") or check is checks[-1]]
+    last = {(s.kind == "test", s.kind == "test" and s.paths | s.names <= {"..."}): c for c in checks for s in c.steps}
+    return [check for check in checks if check.outcome == "failed" or check in last.values()][-20:]
+
+
+def _typed(command: str, length: int) -> str:
+    return clip(safe(command[:10_000]).strip().replace("\n", " ↵ "), length)
+
+
+def _safe_act(act: Act) -> Act:
+    return replace(act, command=_typed(act.command, 90), name=clip(act.name, 90), result=clip(act.result, 60))
+
+
+def _safe_check(check: Check) -> Check:
+    texts = {name: _typed(getattr(check, name), 160) for name in ("command", "summary", "folder", "context")}
+    return replace(check, **texts, failing=[clip(name, 120) for name in check.failing[:200]])
 
 
 def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
     """The text for each section. `terse` keeps only what must never be cut."""
-    shown = [check for check in observed.checks if check.outcome == "failed" or check is observed.checks[-1]]
-    state = [
-        f"{code(check.command)} {'FAILED' if check.outcome == 'failed' else check.outcome} ({clock.minute(check.at)})."
-        for check in shown
-    ]
-    if observed.commit:
-        state.append(f"Git: branch {code(observed.branch)} at {observed.commit[:9]}.")
-    edited = [f"Edited: {', '.join(map(code, observed.files[:8]))}."] if observed.files and not terse else []
-    running = [f"Job {job.id}: {code(job.what)}, not seen to end." for job in observed.jobs]
-    return {"State": state, "Approval": [], "Running": running, "Recheck": [], "Files and links": edited}
+    failed = [check for check in observed.checks if check.outcome == "failed"]
+    older, wanted = failed[: -3 if terse else -5], failed + observed.checks[-1 if terse else 0 :]
+    shown = [check for check in observed.checks if check in wanted and check not in older]
+    state = _listed("Also FAILED, before these", [code(check.command, 50) for check in older[::-1]], 100)
+    state += [*(_check_line(check, terse) for check in shown), *_git_lines(observed, 40 if terse else 150)]
+    running = [_job_line(job, terse) for job in observed.jobs[-4:]]
+    running += _listed("Also not seen to end", [job.id for job in observed.jobs[:-4]], 100)
+    if terse:
+        return {"State": state, "Running": running}
+    state += _listed("Run earlier", [code(act.command, 50) for act in observed.acts[-4::-1] if not act.failed], 250)
+    for act in observed.acts[-3:]:
+        result = f": {code(act.result)}" if act.result[:1].isalnum() else "."
+        state.append(f"{ACTS[act.failed]}: {code(act.command)} ({clock.minute(act.at)}){result}")
+    state += _listed("Still open on the agent's to-do list", observed.todos, 300, between="; ")
+    if observed.damaged:
+        state.append(f"{counted(observed.damaged, 'damaged line')} of the transcript could not be read.")
+    stale = [c for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.steps) == 1 and not c.context]
+    edited = _listed("Edited, newest first", [code(path) for path in observed.files[:9]], 180, len(observed.files))
+    return {
+        "State": state,
+        "Approval": [f"Refused, not run: {code(act.command)} ({act.at[:10]})." for act in observed.refused],
+        "Running": running,
+        "Recheck": [f"Worth running again: {_command(c, 160)}" for c in stale[-1:] if not c.command.endswith("…")],
+        "Files and links": edited + [f"Pull request {link}" for link in observed.links],
+    }
+
+
+def _command(check: Check, length: int) -> str:
+    where = f" in {code(check.folder, 60)}" * (check.folder != ".")
+    return code(check.command, length) + where + f" under {code(check.context, 60)}" * bool(check.context)
+
+
+def _check_line(check: Check, terse: bool) -> str:
+    facts = clock.minute(check.at), f"exit {check.exit}" * bool(check.exit), "earlier session" * check.earlier
+    line = f"{_command(check, 90 if terse else 160)} {OUTCOMES[check.outcome]} ({', '.join(filter(None, facts))})"
+    if check.mended:
+        return f"{line}, but the failing tests that it named have passed since in narrower runs."
+    line += f": {code(check.summary, 90)}." if check.summary and not terse else "."
+    failing = _listed(" Failing", [code(name) for name in check.failing], 60 if terse else 200)
+    return "".join([line, *failing, SINCE[check.edited_since]])
+
+
+def _git_lines(observed: Observed, room: int) -> list[str]:
+    branch = f"branch {code(observed.branch)}" if observed.branch else "no branch"
+    changed = _listed("; uncommitted", [code(path) for path in observed.uncommitted], room, observed.uncommitted_count)
+    tree = "; nothing uncommitted." if observed.uncommitted_count == 0 else "".join(changed) or "."
+    now = [f"Git: {branch} at {observed.commit[:9] or 'no commit'}{tree}"] if observed.branch or observed.commit else []
+    return now + [f"The session was on branch {code(observed.session_branch)}."] * bool(observed.session_branch)
+
+
+def _job_line(job: Job, terse: bool) -> str:
+    line = f"{'Job' if job.kind == 'shell' else job.kind.title()} {job.id}: {code(job.what, 50 if terse else 120)}"
+    line += f", port {job.port}" * bool(job.port) + f", started {clock.minute(job.at)} and not seen to end."
+    return line + (f" Stop it with {code(job.stop)}." if job.stop and not terse else "")
+
+
+def _listed(title: str, texts: list[str], room: int, total: int | None = None, between: str = ", ") -> list[str]:
+    """One line with as many as fit, and at least one; no line for none."""
+    shown = [text for n, text in enumerate(texts[:20]) if n == 0 or len(between.join(texts[: n + 1])) <= room]
+    more = (total or len(texts)) - len(shown)
+    return [f"{title}: {between.join(shown)}" + (f" and {more:,} more." if more else ".")] if texts else []

@@ -18,6 +18,7 @@ from handoff import files, settings
 from handoff.errors import HandoffError
 from handoff.session import shell
 from handoff.session.events import Edit, Moved, Reply, Run, Session
+from handoff.session.steps import step_of
 
 MAX_TABLE = 1024 * 1024
 MAX_LESSONS = 100
@@ -153,19 +154,10 @@ def _subjects(session: Session, kind: str) -> list[str]:
 
 
 def _hides_status(line: str) -> bool | None:
-    tests = [step.text for step in shell.steps(line) if step.kind == "test"]
+    tests = [command for command in shell.parse(line) if (step := step_of(command)) and step.kind == "test"]
     if not tests:
         return None
-    if "pipefail" in line or "pipestatus" in line.lower():
-        return False
-    # With one space between tokens, "||" reads "| |" and a quoted bar stays inside its word.
-    tokens = shell.TOKEN.findall(line[:MAX_SUBJECT].replace("\\\n", " "))
-    ends = [n for n, token in enumerate(tokens) if token in ";|&\n("]
-    return any(
-        tokens[end] == "|" and tokens[end + 1 : end + 2] != ["|"] and test in " ".join(tokens[start + 1 : end])
-        for start, end in zip([-1, *ends], ends, strict=False)
-        for test in tests
-    )
+    return "pipefail" not in line and "pipestatus" not in line.lower() and any(test.then == "|" for test in tests)
 
 
 def _lacks(trailer: str, line: str) -> bool | None:

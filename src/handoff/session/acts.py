@@ -1,41 +1,66 @@
-"""What the agent did once and should not do twice: commands with an effect beyond the work tree."""
+"""Commands that a successor should not run again unawares: those with an effect beyond the work tree, or refused."""
 
 import re
-from collections import Counter
-from functools import lru_cache
+from collections.abc import Iterator
 
-from handoff.session import shell
-from handoff.session.events import Event, Run
+from msgspec import Struct
 
-EFFECTS = frozenset(
-    "anonymise anonymize apply archive backfill create delete deploy destroy drop grant import load merge migrate "
-    "notify publish purge release restore revoke rotate seed send truncate upgrade upload".split()
-)
-LOCAL = frozenset(
-    "awk cat cd chmod cp curl diff echo find git grep head jq ls mkdir mv printf rg rm sed tail touch wc which".split()
-)
-REHEARSALS = {"--dry-run", "--help", "-h", "--version", "-c", "-e", "-m", "--check", "list", "view", "show", "status"}
-SCRIPTS = (".py", ".sh", ".js", ".ts", ".rb", ".sql")
+from handoff.session import outcomes, shell
+from handoff.session.events import Run
+from handoff.session.files import Placed
+from handoff.session.steps import LAUNCHERS, step_of
 
-
-def one_off_runs(events: list[Event]) -> list[tuple[str, Run]]:
-    """Each such command with its last run, oldest first. A script that ran again and again is a tool, not an act."""
-    runs = [event for event in events if type(event) is Run and event.state in ("done", "failed")]
-    acts = [(act, run) for run in runs if (act := _act(run.target))]
-    times = Counter(act for act, run in acts if run.state == "done")
-    last = {act: run for act, run in acts if times[act] < 2}
-    return sorted(last.items(), key=lambda pair: pair[1].at)
+EFFECTS = {*"anonymise anonymize apply archive backfill create delete deploy destroy drop email grant import".split()}
+EFFECTS |= {*"load merge migrate notify publish purge push release restore revoke rotate seed send submit".split()}
+EFFECTS |= {"truncate", "upgrade", "upload"}
+LOCAL = shell.LOOKERS | {*"apt brew chmod conda cp curl git handoff mkdir mktemp mv pip pip3 rm tmux touch".split()}
+LOOKING = {*"--help -h -c -e --check api describe diff get install add list logs show status view".split()}
 
 
-@lru_cache(maxsize=4096)
-def _act(line: str) -> str:
-    if (line.partition(" ")[0] in LOCAL and "&&" not in line) or shell.steps(line):
+class Act(Struct, omit_defaults=True):
+    command: str
+    at: str
+    name: str = ""  # its words less the options, the same for commands of one sort
+    failed: bool | None = False  # None when a pipe or a later command hid its exit status
+    result: str = ""  # the last line of the output
+
+
+def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
+    """Oldest first. Where the transcript does not tell whether a command was reached, it is left out."""
+    for _, run, _ in runs:
+        line = shell.parse(run.target) if run.state in ("done", "failed") and run.exit not in (126, 127) else []
+        acting = [n for n, command in enumerate(line) if command.program not in shell.HARMLESS]
+        for n, name in [(n, name) for n in acting if (name := _effect(line[n]))]:
+            after = line[n - 1].then if n else ";"
+            chained = n == acting[0] or all(c.then in ("&&", "|") for c in line[n:-1])
+            reached = after != "||" and (after != "&&" or chained)
+            alone = outcomes.decides(line, n) and (run.exit == 0 or acting == [n]) and run.exit is not None
+            last = all(command.then == "|" for command in line[n:-1])
+            if alone or (run.state == "done" and reached and not any(c.program in ("fi", "exit") for c in line)):
+                result = run.output[-1000:].strip().rpartition("\n")[2] if last else ""
+                yield Act(line[n].text, run.at, name, bool(run.exit) if alone else None, result)
+
+
+def _effect(command: shell.Command) -> str:
+    if LOOKING.intersection(command.words) or "dry" in command.text:
         return ""
-    for words in shell.commands(line):
-        names = [word for word in words[:4] if word[0] not in "'\"" and not word.startswith("/tmp")]
-        if words[0] in LOCAL or REHEARSALS.intersection(words):
-            continue
-        script = any(word.endswith(SCRIPTS) for word in names[:2])
-        if script or EFFECTS.intersection(re.split(r"[^a-z]+", " ".join(names))):
-            return " ".join(words[: next((n for n, word in enumerate(words) if word.lstrip("2")[:1] in "<>"), None)])
+    words = [word for word in command.words[:6] if " " not in word and "=" not in word]
+    for n, name in enumerate(names := [shell.name_of(word) for word in words]):
+        if name in LOCAL or (n and "." in name and names[n - 1] not in LAUNCHERS | {"-f", "-u", "tsx"}):
+            return "git push" if words[:2] == ["git", "push"] else ""
+        if EFFECTS.intersection(re.split("[^a-z]+", name)) and not step_of(command):
+            return " ".join(words[: n + 1]) + " ".join(["", *words[n + 1 :]]).partition(" -")[0]
     return ""
+
+
+def last_of_each(every: list[Act]) -> list[Act]:
+    """Oldest first. A failed try is forgotten once the command went through, but does not hide a run that did."""
+    last = {(act.name, bool(act.failed)): act for act in sorted(every, key=lambda act: act.at)}
+    kept = (act for act in last.values() if act.at >= last.get((act.name, False), act).at)
+    return sorted(kept, key=lambda act: act.at)[-20:]
+
+
+def refused(runs: list[Placed]) -> list[Run]:
+    """Commands that were refused and never run afterwards. A call that the host found malformed was not refused."""
+    denied = [run for run in {r.target: r for _, r, _ in runs}.values() if run.state == "denied" and not run.agent]
+    return [run for run in denied if not run.output.startswith(("<tool_use_error>", "[Request interrupted"))]

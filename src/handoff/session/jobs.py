@@ -1,25 +1,36 @@
 """What a session left under way: background jobs and open to-dos."""
 
 import re
+from collections.abc import Sequence
 
-from handoff.session.events import Event, JobEnded, JobStarted, Todos
+from msgspec import Struct
+
+from handoff import clock
+from handoff.session.events import Event, JobEnded, JobStarted, Session, Todos
+
+# A port that the command listens on. One that it only connects to is not its own.
+PORT = r"(?:--port[ =]|\bPORT=|(?:serve|dev|start|run) (?:.{0,80} )?-p |(?:server|-b|bind) (?:[\w.]*:)?)(\d{4,5})\b"
 
 
-def running_jobs(events: list[Event]) -> list[JobStarted]:
-    jobs: dict[str, JobStarted] = {}
-    for event in events:
+class Job(Struct, omit_defaults=True):
+    id: str
+    what: str
+    port: int | None = None
+    at: str = ""
+    kind: str = "shell"
+    stop: str = ""
+
+
+def running_jobs(session: Session, earlier: Sequence[Job] = ()) -> list[Job]:
+    """A job outlives /clear, so an earlier one stays listed for a day or until it is seen to end."""
+    jobs = {job.id: job for job in earlier if clock.seconds_of(job.at) > clock.seconds_of(session.last_at) - clock.DAY}
+    for event in session.events:
         if type(event) is JobStarted:
-            jobs[event.id] = event
+            port = re.search(PORT, event.what[:2000]) if event.kind == "shell" else None
+            jobs[event.id] = Job(event.id, event.what, int(port[1]) if port else None, event.at, event.kind, event.stop)
         elif type(event) is JobEnded:
             jobs.pop(event.id, None)
     return list(jobs.values())
-
-
-def port_of(command: str) -> int | None:
-    found = re.search(
-        r"(?:--port[ =]|\bPORT=|-p |localhost:|\d\.\d:|http\.server |runserver )(\d{4,5})\b", command[:2000]
-    )
-    return int(found[1]) if found else None
 
 
 def open_todos(events: list[Event]) -> list[str]:

@@ -1,13 +1,13 @@
 """What the index holds of a session or a note. Only a search that meets something new imports this."""
 
-import re
 from collections.abc import Iterator
 
 from handoff import clock
 from handoff.note import render
 from handoff.note.text import safe
-from handoff.session import runs, shell
+from handoff.session import outcomes, shell
 from handoff.session.events import Asked, Call, Plan, Reply, Run, Said, Session
+from handoff.session.steps import step_of
 from handoff.session.words import split_note
 from handoff.store import contents
 from handoff.store.notes import Stored
@@ -30,7 +30,7 @@ def of_session(session: Session) -> Iterator[tuple[str, str, str]]:
 
 
 def _fails_behind_pipe(run: Run) -> bool:
-    return "|" in run.target and bool(shell.steps(run.target) and re.search(runs.FAILURE, run.output[-3000:]))
+    return "|" in run.target and any(map(step_of, shell.parse(run.target))) and outcomes.tests_failed(run.output)
 
 
 def of_note(stored: Stored) -> Iterator[tuple[str, str, str]]:

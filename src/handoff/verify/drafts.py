@@ -9,6 +9,7 @@ from handoff.note.model import KEPT, Item, Note
 from handoff.note.observed import Observed
 from handoff.note.text import code, wording
 from handoff.session import shell
+from handoff.session.steps import step_of
 from handoff.verify.citations import Words, fold, quotations
 from handoff.verify.findings import Finding
 
@@ -58,7 +59,7 @@ def unnamed_failures(text: str, observed: Observed, *, only_last: bool = False) 
 
 def _programs(line: str) -> list[str]:
     """How a writer names each check in a command line: "pytest", "npm test" or "mise run lint"."""
-    checks = (words for words in shell.commands(line) if shell.steps(" ".join(words)))
+    checks = (command.words for command in shell.parse(line) if step_of(command))
     return [" ".join(takewhile(lambda word: re.fullmatch(r"\w[\w:-]*", word), words)) for words in checks]
 
 
