@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["handoff"]):
     from handoff.note import fit, foreign, markdown, redact, text
     from handoff.readout import lessons
     from handoff.saving import compose
-    from handoff.session import shell, words
+    from handoff.session import shell, steps, words
 
     for reader in ("claude.transcript", "codex.rollout", "gemini.chat", "opencode.storage"):
         __import__(f"handoff.hosts.{reader}")
@@ -57,7 +57,7 @@ def hook_json(given):
 TARGETS = {
     "note": note, "foreign": shared, "redact": secrets, "quickjson": hook_json,
     "words": lambda given: words.sentences(words.split_note(given)[1]),
-    "shell": lambda given: (shell.steps(given), shell.rewrites_files(given)),
+    "shell": lambda given: [(steps.step_of(command), shell.rewrites(command)) for command in shell.parse(given)],
     "settings": partial(settings.parse, name="settings"), "lessons": partial(lessons.parse, source="lessons"),
 }  # fmt: skip
 
