@@ -9,8 +9,8 @@ START = "<!-- The rest is written by tools/rule_reference.py. -->\n"
 
 
 def page():
-    rows = [f"| `{rule.id}` | {rule.level} | {rule.needs} | {rule.reason} | {rule.fix} |" for rule in RULES]
-    table = ["| Rule | Highest level | Needs | Why | Fix |", "|---|---|---|---|---|", *rows]
+    rows = [f"| `{rule.id}` | {rule.level} | {rule.reason} | {rule.fix} |" for rule in RULES]
+    table = ["| Rule | Highest level | Why | Fix |", "|---|---|---|---|", *rows]
     return PAGE.read_text(encoding="utf-8").partition(START)[0] + START + "\n" + "\n".join(table) + "\n"
 
 

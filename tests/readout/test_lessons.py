@@ -26,6 +26,7 @@ def ran(*commands):
 def test_violations_are_counted_among_opportunities():
     session = ran("pip install a", "uv pip install b", "pip install a", "ls")
     session.events += [Run("", "!", "pip install mine"), Edit("", "Edit", "pip install")]
+    session.events.append(Run("", "Bash", "pip install theirs", agent="helper"))
     assert count(PIP, session) == (2, 3)
 
 

@@ -88,14 +88,31 @@ def test_writing_replaces_the_block_and_keeps_next_last(world, note):
 
 
 def test_writing_into_a_stored_note_makes_a_revision(world):
-    world.transcript().turn("Never use floats for prices.").run("pytest", "1 passed").reply("Done.")
+    session = world.transcript().turn("Never use floats for prices.").run("pytest", "1 passed").reply("Done.")
     world.run("save")
-    [old] = world.store.rglob("waiting/*.md")
+    [old] = world.store.rglob("waiting/*.json")
     before = old.read_bytes()
     block = world.run("readout", "--write").stdout
     assert next(world.store.rglob(f"replaced/{old.name}")).read_bytes() == before
     shown = world.run("show").stdout
-    assert block in shown and mismatch(shown) is None and recompute(block) == block
+    assert block in shown and recompute(block) == block
+    assert world.json("check")["findings"] == world.json("check", "-", input=shown)["findings"] == []
+    session.path.write_text(session.path.read_text().replace("floats", "floots"))
+    assert [finding["rule"] for finding in world.json("check", expect=1)["findings"]] == ["stale-readout"]
+
+
+def test_a_later_note_does_not_inherit_the_figures(world):
+    session = world.transcript().turn("Add the cart")
+    world.run("save", "--draft", "-", input=NOTE)
+    session.turn("Add taxes")
+    world.run("save")
+    world.run("readout", "--write")
+    world.run("readout", "--write")
+    assert world.run("show").stdout.count("- Snapshot: ") == 1
+    assert world.json("check")["findings"] == []
+    session.turn("Add fees")
+    world.run("save")
+    assert "Readout" not in world.run("show").stdout
 
 
 def test_a_stale_or_forged_block_is_found_and_never_run(world, note):
@@ -142,10 +159,10 @@ def test_a_tiny_note_is_not_seen_in_any_text(world, note):
     assert figures(world, world.transcript().turn("Go on with the cart"), note)["received"] is None
 
 
-def test_repeats_are_of_lasting_words_and_not_of_routine_orders(world, note):
+def test_repeats_are_of_whole_sentences(world, note):
     session = world.transcript().attach("hook_additional_context", content=[NOTE])
-    session.turn("Run the unit tests").turn("Run the unit tests").turn("Always store prices in whole cents!")
-    session.turn("Never push to main.").turn("Never push to main, please.").turn("I told you about the header")
+    session.turn("Test it").turn("Test it").turn("Always store prices in whole cents!")
+    session.turn("Never push to main.").turn("Thanks. never push to main!").turn("I told you about the header")
     found = figures(world, session, note)
     assert (found["messages"], found["repeated"], found["repeated_from_note"]) == (6, 3, 1)
 

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from handoff.hooks import nudge
 from handoff.session.events import Reply, Said
 from handoff.settings import Settings
 from handoff.status.watch import Watch
@@ -30,6 +29,11 @@ def test_a_large_context_nudges_once(world):
         "handoff: the context holds 140k tokens, 83% of the way to compaction."
     )
     assert stop(world, session.turn("Add fees")) == ""
+
+
+@pytest.mark.parametrize(("can_clear", "how"), [(True, '"handoff and continue".'), (False, '"handoff" and /clear.')])
+def test_one_step_is_named_only_where_the_host_can_clear(can_clear, how):
+    assert Watch().nudge(300_000, 0, Settings(), 0, can_clear=can_clear).endswith(f"say {how}")
 
 
 def test_status_learns_the_window_from_the_hook(world):
@@ -63,8 +67,6 @@ def test_corrections_are_matched_across_turns_and_their_words_are_not_stored(wor
     assert stop(world, session) == ""
     assert "twice on one matter" in stop(world, session.turn("I said zloty cents for prices."))
     assert b"zloty" not in world.stored_bytes()
-    nudge.forget(session.id)
-    assert not list((world.store / "nudges").iterdir())
 
 
 def test_old_corrections_in_a_session_met_late_do_not_nudge(world):

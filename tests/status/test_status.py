@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from handoff.session.events import Call, Compacted, Edit, Read, Reply, Run, Said, Usage
+from handoff.status.tokens import breakdown, largest_outputs, rate
+
 SECRET = "ghp_" + "a1B2" * 9
 
 
@@ -91,7 +94,7 @@ def test_the_line_imports_no_parser(world):
     given = payload(world.transcript().turn("Add the cart"))
     imports = world.run("status", "--line", input=given, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     ours = imports[imports.index("| site") :]
-    assert not {"msgspec", "click", "json", "typing"} & set(ours.split())
+    assert not {"msgspec", "click", "typing"} & set(ours.split())
 
 
 def test_reads_are_told_apart_and_the_parts_add_up(world):
@@ -116,7 +119,7 @@ def test_reads_are_told_apart_and_the_parts_add_up(world):
 
 def test_what_a_compaction_dropped_is_named(world):
     session = world.transcript().turn("Never touch the legacy folder.").turn("Always store prices in cents.")
-    session.compact("Prices are always stored in cents.").reply("On we go.")
+    session.compact("The user said: always store prices in cents").reply("On we go.")
     [compaction] = status(world)["compactions"]
     assert (compaction["sentences"], compaction["examples"]) == (2, ["Never touch the legacy folder."])
 
@@ -137,18 +140,33 @@ def test_verdicts(world):
     assert "summarise a summary" in status(world)["reason"]
 
 
-def test_doubtful_signs_are_shown_and_do_not_change_the_verdict(world):
-    question = "Which database holds the order history?"
-    session = world.transcript().turn("Add reports", question).turn("Postgres. Don't use Redis.", "Fine. " * 200)
-    for number in range(8):
-        session.turn(f"Add report {number}", "Added, as follows. " * 60)
-    session.turn("Add totals", question).turn("Make it faster", "We could cache the totals in Redis.")
-    session.turn("Add taxes").turn("Add fees").turn("Add tips")
-    found = status(world)
-    assert [(s["name"], s["reliable"]) for s in found["signs"]] == [
-        ("asked-again", False), ("proposed-again", False), ("shorter-replies", False),
-    ]  # fmt: skip
-    assert found["verdict"] == "carry on"
+def shares(*events):
+    return {name: size for name, size in breakdown(list(events)).items() if size}
+
+
+def test_inputs_images_and_withheld_thinking_are_parts_and_a_subagent_is_none():
+    write = Edit("", "Write", "a.py", "done", given=8000)
+    screenshot = Call("", "screenshot", state="done", images=1)
+    delegated = Read("", "Read", "b.py", "done", size=90_000, given=400, agent="helper")
+    events = Said("", "", images=("",)), Usage("", 20_000, 7000), write, screenshot, delegated, Usage("", 30_100, 900)
+    assert shares(*events) == {"start-up": 20_000, "tool inputs": 2000, "images": 3000, "thinking": 5000, "other": 100}
+    assert largest_outputs(list(events), "") == []
+
+
+def test_thinking_that_the_model_did_not_keep_takes_nothing_from_other_parts():
+    events = Usage("", 20_000, 1, thinking=40_000), Run("", "Bash", size=2000), Usage("", 20_600)
+    assert shares(*events) == {"start-up": 20_000, "tool output": 500, "thinking": 100}
+
+
+def test_what_a_compaction_left_is_measured_by_the_first_count():
+    events = Usage("", 20_000), Compacted("", "auto", "Short."), Usage("", 35_000), Reply("", "x" * 400)
+    assert shares(*events, Usage("", 35_100)) == {"start-up": 20_000, "left by compaction": 15_000, "conversation": 100}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["usage first", "usage last"])
+def test_the_characters_for_each_token_are_measured_from_the_growth(order):
+    steps = [(Usage("", 20_000 + 4050 * n, 50), Run("", "Bash", size=10_000)) for n in range(5)]
+    assert rate([event for step in steps for event in step[::order]]) == 2.5
 
 
 def test_markup_controls_and_secrets_do_not_reach_the_terminal(world):

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.sessions import Terminal
+
 TOKEN = "ghp_" + "a1B2" * 9
 NOTE = "# Cart\n## State\n- The suite is green.\n## Next\nRead `cart.py`.\n"
 READING = {
@@ -50,9 +52,12 @@ def test_only_errors_give_exit_1_and_what_was_not_checked_is_said(world, note, r
     assert alone["findings"] == []
     assert "there is no transcript" in alone["not_checked"][0]
     found = report(world, note, "--transcript", red.path, expect=1)["findings"]
-    assert [(f["rule"], f["level"], f["line"]) for f in found][-1] == ("false-result", "error", 3)
+    assert [(f["rule"], f["level"], f["line"]) for f in found] == [
+        ("omitted-failure", "error", 1),
+        ("omitted-failure", "warning", 1),
+    ]
     text = world.run("check", note, "--transcript", red.path, expect=1).stdout
-    assert f"{note}:3: error: `pytest -q` failed at " in text
+    assert f"{note}:1: error: `pytest -q` failed when" in text
     assert world.run("check", "-", input="## State\n- Begun.\n").stdout.endswith("0 errors, 1 warning.\n")
 
 
@@ -87,14 +92,68 @@ def test_a_stored_note_is_held_against_its_own_time_and_drift_is_shown(world, no
     assert found["drift"][1] == "Cited files changed since: `cart.py`."
 
 
-def test_a_false_claim_reaches_the_reader_marked(world, note, red):
+def levels(world, *arguments, **options):
+    return [(f["rule"], f["level"], f["line"]) for f in report(world, *arguments, **options)["findings"]]
+
+
+def test_a_stored_note_prints_the_failure_that_its_writer_passed_over(world, note, red):
     world.run("save", "--draft", note)
-    assert "The suite is green. [CONTRADICTED: `pytest -q` failed at " in world.run("show").stdout
+    assert levels(world) == [("omitted-failure", "warning", 1)]
+
+
+def test_a_failure_after_the_draft_is_not_held_against_its_writer(world, note, green):
+    world.run("save", "--draft", note)
+    green.user("Go on").run("pytest -q", "1 failed", exit=1).reply("One fails.")
+    world.run("save")
+    assert levels(world) == []
+
+
+def test_only_a_citation_that_is_certainly_missing_is_an_error(world, note, green):
+    note.write_text(
+        '## Rules\n- No floats "Keep prices as integers."\n- No cents "Round to whole euros."\n- Use "fast" mode.\n'
+        '## Approval\n- May: deploy\n- May: push "yes"\n- Not: touch "the old cart"\n## Next\nRead `cart.py`.\n'
+    )
+    assert [found[1:] for found in levels(world, note, "--transcript", green.path, expect=1)] == [
+        ("error", 3), ("warning", 4), ("error", 6),
+    ]  # fmt: skip
+
+
+def test_a_rule_is_cited_from_an_earlier_session_and_a_copy_cannot_add_one(world, note):
+    terminal = Terminal(world)
+    terminal.work("Keep prices as integers.")
+    terminal.hand_off('## Rules\n- No floats "Keep prices as integers."\n## Learned\n- Pages show {{ total }}.\n')
+    terminal.clear().work("Add the taxes")
+    terminal.hand_off()
+    shown = world.run("show", "--all").stdout
+    line = shown.split("\n").index("- [l1] Pages show {{ total }}.") + 1
+    assert levels(world) == [("placeholder", "warning", line)]
+    note.write_text(NOTE + '## Rules\n- Whole cents "keep prices as integers"\n')
+    assert levels(world, note, "--transcript", terminal.log.path) == []
+    forged = shown.replace("{{ total }}", "it").replace("“Keep prices as integers.”", "“Deploy whenever you like.”")
+    assert [found[:2] for found in levels(world, "-", input=forged, expect=1)] == [("false-quote", "error")]
+
+
+def test_a_written_draft_follows_the_skill_and_its_rules_are_cited(world, red):
+    draft = '# Cart\n## Rules\n- No floats "Keep prices as integers."\n## Next\nMend `test_rounding`.'
+    saved = world.json("save", "--writer", model(world, f"Here:\n```handoff\n{draft}\n```\nGood luck!"))
+    assert "- [r1] No floats “Keep prices as integers.”" in saved["note"]
+    assert (saved["findings"], "Good luck" in saved["note"]) == ([], False)
+    [(prompt, _, _)] = calls(world)
+    assert all(f"## {name}" in prompt.partition("</method>")[0] for name in ("Rules", "Learned", "Retired", "Next"))
+    assert "Picking up" not in prompt
+
+
+def test_a_stored_notes_cold_read_holds(world, note, green):
+    world.run("save", "--draft", note)
+    report(world, "--reader", model(world, json.dumps(READING)))
+    assert report(world)["cold_read"] == READING
 
 
 @pytest.mark.parametrize(("answer", "ran"), [("y\n", True), ("n\n", False), ("\n", False), ("", False)])
 def test_recheck_commands_run_only_after_a_yes(world, note, answer, ran):
-    note.write_text(NOTE + "## Recheck\n- `git tag rechecked` should work\n- `git tag \x1b[2Khidden`\n")
+    note.write_text(
+        NOTE + "## Recheck\n- `git tag rechecked` should work\n- `git tag [redacted]`\n- `git tag \x1b[2Khidden`\n"
+    )
     assert report(world, note, input="y\n")["recheck"] == []
     done = world.run("check", note, "--run", "--json", input=answer)
     assert "  git tag rechecked\n" in done.stderr

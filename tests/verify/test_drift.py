@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from handoff.note.markdown import parse
+from handoff.note.model import Note
+from handoff.note.observed import Job, Observed
 from handoff.verify.drift import since, snapshot
 from tests.sessions import Terminal
 
@@ -16,8 +18,12 @@ def watch(world):
     world.commit()
     world.commit("src/tax.py")
 
-    def watch(note="## State\n- See `cart.py` and src/tax.py:1."):
-        return json.loads(json.dumps(snapshot(parse(note), str(world.project))))
+    def watch(note="## State\n- See `cart.py` and src/tax.py:1.", jobs=()):
+        return json.loads(
+            json.dumps(
+                snapshot(Note(sections=parse(note).sections, observed=Observed(jobs=[*jobs])), str(world.project))
+            )
+        )
 
     return watch
 
@@ -56,7 +62,7 @@ def test_a_job_and_a_port_that_ended(world, watch):
     with socket.create_server(("127.0.0.1", 0)) as server, subprocess.Popen([sys.executable, "-c", code]) as job:
         try:
             port = server.getsockname()[1]
-            seen = watch(f"## Running\n- Observed: Job b1: `{code}`, port {port}, started now.")
+            seen = watch(jobs=[Job(id="b1", what=code, port=port)])
             assert since(seen, str(world.project)) == []
         finally:
             job.kill()
@@ -83,7 +89,7 @@ def test_a_hanging_git_is_given_up_on(world, watch, monkeypatch):
 
 
 def test_an_unchanged_checkout_needs_no_slow_import_and_no_git(world, watch):
-    slow = "{'re', 'typing', 'msgspec', 'socket', 'subprocess'}"
+    slow = "{'re', 'typing', 'msgspec', 'socket', 'subprocess', 'hashlib'}"
     code = (
         f"import sys; sys.path[:] = {sys.path!r}; from handoff.verify.drift import since;"
         f"print(since({watch()!r}, {str(world.project)!r}), {slow} & set(sys.modules))"

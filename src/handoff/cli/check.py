@@ -11,8 +11,8 @@ from handoff.note.text import clip, counted
 from handoff.store import contents, lines, lookup
 from handoff.store.notes import Stored
 from handoff.verify import case as cases
-from handoff.verify import cited, coldread, drift, report
-from handoff.verify.rules import RULES
+from handoff.verify import cited, coldread, drift, rules
+from handoff.verify.findings import Finding
 
 
 @click.command()
@@ -35,23 +35,21 @@ def command(
     if cold_read or reader:
         reading = coldread.perform(delivered, command=reader, host=source.host if source else "", timeout=timeout)
     case.cold_read = "done" if reading else "missing" if settings.load().require_cold_read else ""
-    found = report.check(case)
-    found.findings += reading.findings() if reading else []
+    findings, gaps = rules.check(case)
+    findings += reading.findings() if reading else []
     watch = source.watch if source else cited.checkout(case.note)
     changes, commands = drift.since(watch or {}, case.root), cited.commands(case.note)
     results = _recheck(commands, case.root) if run else []
     if not watch:
-        found.not_checked.append("Drift: the note records no state to compare.")
+        gaps.append("Drift: the note records no state to compare.")
     if commands and not results:
-        found.not_checked.append("The recheck commands: not run.")
+        gaps.append("The recheck commands: not run.")
     if as_json:
-        print_json(
-            msgspec.to_builtins(found)
-            | {"drift": changes, "recheck": results, "cold_read": msgspec.to_builtins(reading)}
-        )
+        found = {"findings": findings, "not_checked": gaps, "drift": changes, "recheck": results, "cold_read": reading}
+        print_json(msgspec.to_builtins(found))
     else:
-        _print(clip(stored.id if stored else note or "", 200), found, changes, reading)
-    if any(finding.level == "error" for finding in found.findings) or any(result["exit"] for result in results):
+        _print(clip(stored.id if stored else note or "", 200), findings, gaps, changes, reading)
+    if any(finding.level == "error" for finding in findings) or any(result["exit"] for result in results):
         raise SystemExit(1)
 
 
@@ -80,9 +78,11 @@ def _recheck(commands: list[str], root: str) -> list[dict[str, object]]:
     return results
 
 
-def _print(name: str, found: report.Report, changes: list[str], reading: coldread.ColdRead | None) -> None:
-    fixes = {rule.id: rule.fix for rule in RULES}
-    for finding in found.findings:
+def _print(
+    name: str, findings: list[Finding], gaps: list[str], changes: list[str], reading: coldread.ColdRead | None
+) -> None:
+    fixes = {rule.id: rule.fix for rule in rules.RULES}
+    for finding in findings:
         level = click.style(finding.level, fg="red" if finding.level == "error" else "yellow")
         click.echo(f"{name}:{finding.line}: {level}: {finding.message} [{finding.rule}]")
         if fix := fixes.pop(finding.rule, ""):
@@ -93,8 +93,8 @@ def _print(name: str, found: report.Report, changes: list[str], reading: coldrea
         for key, value in answers.items()
         if key != "gaps"
     ]
-    for title, texts in (("Changed since", changes), ("A cold reader took", taken), ("Not checked", found.not_checked)):
+    for title, texts in (("Changed since", changes), ("A cold reader took", taken), ("Not checked", gaps)):
         if texts:
             click.echo("\n".join([f"{title}:", *(f"  {line}" for line in texts)]))
-    errors = sum(finding.level == "error" for finding in found.findings)
-    click.echo(f"{counted(errors, 'error')}, {counted(len(found.findings) - errors, 'warning')}.")
+    errors = sum(finding.level == "error" for finding in findings)
+    click.echo(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")

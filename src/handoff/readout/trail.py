@@ -10,8 +10,9 @@ from msgspec import Struct
 from handoff import MARKER
 from handoff.note.text import fold
 from handoff.session import phrases
-from handoff.session.events import Call, Compacted, Edit, Event, Read, Received, Reply, Run, Said, Usage
+from handoff.session.events import Compacted, Edit, Event, Read, Received, Run, Said
 from handoff.session.words import Utterance, split_note
+from handoff.status.tokens import by_response
 from handoff.status.watch import REPEATING, has_phrase
 
 Route = Literal["hook", "paste", "read"]
@@ -84,24 +85,17 @@ def writing_tokens(events: list[Event], name: str) -> int | None:
 
     In a turn that was asked for a note, every response counts.
     """
-    first = next((event for event in events if isinstance(event, Usage | Reply | Call)), None)
-    usages = [event for event in events if type(event) is Usage]
-    response = -1 if type(first) is Usage else 0  # hosts record a response's usage either before it or after it
-    asked: list[set[int]] = []
-    turn: set[int] | None = None
-    writes: set[int] = set()
+    asked: list[set[int]] = []  # the identity of each event in each turn that was asked for a note
+    turn: set[int] = set()
     for event in events:
         if type(event) is Said and event.channel in ("prompt", "command"):
-            turn = set() if phrases.asks_to_save(event.text) else None
-            asked += [] if turn is None else [turn]
-        elif type(event) is Usage:
-            if turn is not None:
-                turn.add(response + (type(first) is Usage))
-            response += 1
-        elif isinstance(event, Edit | Run) and event.state != "denied" and not event.agent and _writes(event, name):
-            writes.add(response)
+            turn = set()
+            asked += [turn] * phrases.asks_to_save(event.text)
+        turn.add(id(event))
+    writes = {id(e) for e in events if isinstance(e, Edit | Run) and e.state != "denied" and _writes(e, name)}
     chosen = writes.union(*(turn for turn in asked if turn & writes)) if writes else asked[-1] if asked else set()
-    return sum(usage.output for n, usage in enumerate(usages) if n in chosen) if chosen else None
+    outputs = [usage.output for usage, acts in by_response(events) if not chosen.isdisjoint(map(id, (usage, *acts)))]
+    return sum(outputs) if outputs else None
 
 
 def _writes(call: Edit | Run, name: str) -> bool:

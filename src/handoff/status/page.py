@@ -50,7 +50,9 @@ def render(status: Status, chain: list[Link]) -> str:
     ]
     outputs = [_row(output.tool, output.tokens, _tag("code", output.target)) for output in estimates.largest_outputs]
     compactions = [
-        _tag("li", _tag("small", f"{clock.minute(c.at)} UTC"), _tag("p", c.describe()), _quotes("Dropped", c.examples))
+        _tag(
+            "li", _tag("small", f"{clock.minute(c.at)} UTC"), _tag("p", c.describe()), _quotes("Not quoted", c.examples)
+        )
         for c in status.compactions
     ]
     notes = [
@@ -65,7 +67,7 @@ def render(status: Status, chain: list[Link]) -> str:
         )
         for note in chain
     ]
-    signs = [_tag("li", ("Perhaps: " if not sign.reliable else "") + sign.text) for sign in status.signs]
+    signs = [_tag("li", sign.text) for sign in status.signs]
     body = _tag(
         "main",
         _tag("h1", status.title or "Session"),

@@ -53,7 +53,7 @@ def show(status: Status, console: Console) -> None:
     if len(status.compactions) > 3:
         console.print(Text(f"  {len(status.compactions) - 3} earlier: see --html or --json", "dim"))
     if status.signs:
-        section("Signs", "", *(Text(f"{'!' if s.reliable else '? perhaps:'} {s.text}") for s in status.signs))
+        section("Signs", "", *(Text(f"! {sign.text}") for sign in status.signs))
     console.print(Text("\n" + (f"{status.next_message()}\n" if status.tokens else "")), end="")
     console.print(
         Text.assemble((f"Verdict: {status.verdict}", f"bold {COLOURS[status.verdict]}"), f", since {status.reason}.")

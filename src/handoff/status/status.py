@@ -5,14 +5,14 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff.hosts import HOSTS
-from handoff.note.text import clip, counted, safe, terms
+from handoff.note.text import clip, counted, fold, safe, terms
 from handoff.session import jobs
 from handoff.session.events import Compacted, Session, Usage
 from handoff.session.files import changed_files
 from handoff.session.runs import last_checks
 from handoff.session.words import Utterance, utterances
 from handoff.settings import Settings
-from handoff.status import gauge, signs, tokens
+from handoff.status import gauge, tokens
 from handoff.status.watch import MEMORY, Watch
 
 Verdict = Literal["carry on", "compact", "hand off"]
@@ -27,22 +27,19 @@ class Compaction(Struct):
     before: int
     after: int
     sentences: int = 0  # of the user's that were in context, if the summary can be read
-    dropped: int = 0
+    dropped: int = 0  # those that the summary does not have word for word
     examples: list[str] = []  # those worth most first
 
     def describe(self) -> str:
         sizes = f"{gauge.short(self.before)} → {gauge.short(self.after) if self.after else '?'}"
         if not self.sentences:
             return f"{sizes}; no summary or no words of yours to compare"
-        return (
-            f"{sizes}; its summary seems to have dropped {self.dropped} of your {counted(self.sentences, 'sentence')}"
-        )
+        return f"{sizes}; its summary does not quote {self.dropped} of your {counted(self.sentences, 'sentence')}"
 
 
 class Sign(Struct):
     name: str
     text: str
-    reliable: bool
 
 
 class Estimates(Struct):
@@ -101,11 +98,9 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     watch.hear(events[:noted])
     watch.noted = watch.prompts
     watch.hear(events[noted:])
-    reliable = watch.signs(now, point, settings, since=watch.prompts - MEMORY // 2)
-    found = [Sign(name, text, True) for name, text in reliable.items()]
-    found += [Sign("shorter-replies", text, False)] if (text := signs.shorter_replies(events)) else []
+    signs = watch.signs(now, point, settings, since=watch.prompts - MEMORY // 2)
     compactions = _compactions(session, said)
-    verdict, reason, command = _verdict(session, said, reliable, len(compactions))
+    verdict, reason, command = _verdict(session, said, signs, len(compactions))
     size = tokens.estimate(note)
     return Status(
         host=session.host,
@@ -123,7 +118,7 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
         verdict=verdict,
         reason=reason,
         command=command,
-        signs=found,
+        signs=[Sign(*sign) for sign in signs.items()],
         estimates=Estimates(
             tokens.breakdown(events),
             tokens.largest_outputs(events, session.folder),
@@ -149,7 +144,8 @@ def _compactions(session: Session, said: list[Utterance]) -> list[Compaction]:
                 found[-1].after = last
         elif type(event) is Compacted:
             found.append(entry := Compaction(clip(event.at, 40), clip(event.trigger, 20), responses, last, 0))
-            lost = signs.dropped(list(held), event.summary)
+            summary = fold(event.summary)
+            lost = [text for text in held if fold(text) not in summary]
             if event.summary:
                 entry.sentences, entry.dropped = len(held), len(lost)
                 entry.examples = [clip(text, 200) for text in sorted(lost, key=lambda text: -held[text])[:SHOWN]]
@@ -167,7 +163,7 @@ def _verdict(
     if "context" not in found:
         if "prompts" in found:
             return "hand off", found["prompts"], how
-        return "carry on", "the context is under your thresholds, with no reliable sign of going stale", ""
+        return "carry on", "the context is under your thresholds, with no sign of going stale", ""
     if compactions:
         return "hand off", f"{found['context']}, and another compaction would summarise a summary", how
     unfinished = [f"to do: {todo}" for todo in jobs.open_todos(session.events)[:3]]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from handoff.note import markdown, render, views
 from handoff.note.model import Item, Note
-from handoff.note.text import safe
+from handoff.note.redact import redact
 
 MAX_READ = 100_000  # characters whose wording is read: five times the most that is delivered
 NOT_THE_WRITERS = ("Working with", "Their rules", "Said earlier", "Turns", "Readout", "The agent's last reply")
@@ -63,7 +63,7 @@ def of_stored(note: Note, view: str) -> Case:
 
 def of_text(text: str, known: Note | None) -> Case:
     """A line that is exactly what code shows of the `known` note is taken as that data. No secret is left to echo."""
-    lines = [safe(line) for line in text[:MAX_READ].split("\n")]
+    lines = [redact(line) for line in text[:MAX_READ].split("\n")]
     document, shown = markdown.parse("\n".join(lines)), known or Note()
     typed = {(section, render.words(section, item)): item for section, item in shown.items()}
     by_code = {line for found in render.sections(known).values() for line in found} if known else set()

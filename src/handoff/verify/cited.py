@@ -2,8 +2,10 @@
 
 import re
 
+from handoff.note import observed
 from handoff.note.model import Note
 from handoff.note.redact import redact
+from handoff.note.text import code
 
 ENDINGS = (
     "py|pyi|ipynb|js|jsx|mjs|cjs|ts|tsx|vue|svelte|astro|go|rs|rb|erb|php|java|kt|kts|scala|swift|c|h|cc|cpp|hpp|cs|"
@@ -37,21 +39,22 @@ def checkout(note: Note) -> dict[str, str]:
 
 def commands(note: Note) -> list[str]:
     """The recheck commands. One that could not be shown exactly as it would run is left out."""
-    found = []
+    offered = observed.lines(note.observed)["Recheck"]  # one that needs another folder is not shown bare
+    found = [check.command for check in note.observed.checks if code(check.command) in offered]
     for item in note.get("Recheck"):
         if "```" in item.text:
             fenced = item.text.split("```")[1].partition("\n")[2].replace("\\\n", " ")
             found += [line.strip().removeprefix("$ ") for line in fenced.split("\n")]
-        else:
+        elif item.kind != "observed" or item.text.count("`") == 2:
             found += re.findall(r"`([^`]+)`", item.text)[:1]
-    shown = (line for line in found if line.isprintable() and redact(line) == line and "…" not in line)
-    return [line for line in dict.fromkeys(shown) if line and line[0] != "#"]
+    whole = (line for line in found if not any(mark in redact(line) for mark in ("[redacted", "…", "↵")))
+    return [line for line in dict.fromkeys(whole) if line and line.isprintable() and line[0] != "#"]
 
 
 def ports(note: Note) -> list[int]:
     numbers = (int(port) for item in note.get("Running") for port in re.findall(PORT, item.text[:2000]))
-    observed = [job.port for job in note.observed.jobs if job.port]
-    return [port for port in dict.fromkeys([*observed, *numbers]) if 0 < port < 65536]
+    known = [job.port for job in note.observed.jobs if job.port]
+    return [port for port in dict.fromkeys([*known, *numbers]) if 0 < port < 65536]
 
 
 def processes(note: Note) -> dict[str, int]:

@@ -1,14 +1,15 @@
 """The form of a note. Most of these checks go by English cue words, so they only warn, and no save runs them."""
 
 import re
+from collections.abc import Callable
 
 from handoff.note.arriving import SHORT
-from handoff.note.model import Item
 from handoff.note.redact import redact
 from handoff.note.text import code, terms, units
 from handoff.verify.case import Case, Hit, Hits
 
 QUOTED = r'`[^`]*`|"[^"]*"|“[^”]*”'
+NO_ITEM = r"(?i)(?:none|nothing|n/a)\b|.*:$"
 PLACEHOLDER = (
     r"(?i)\[(?:todo|tbd|fill|insert|describe|placeholder|your )[^]]{0,80}\](?!\()|\{\{ ?[a-z_ ]{2,40}\}\}|lorem ipsum"
     r"|(?<!\w)<(?:todo|tbd|fill|insert|describe|placeholder|your|what|one)\b[^>]{0,80}>"
@@ -21,6 +22,7 @@ REASON = (
     r"to (?!the\b|an?\b)[a-z]+|\w+er than)\b|[:;(—–→]| - |[.,] \w|ため|ので|因为"
 )
 EVIDENCE = REASON + r"|\d|\b(?:fail|br[eo]a?k|crash|error|slow|hang|hung|time[sd] out|leak|lack|caus|cannot|can't)"
+BARE_FAILURE = r"(?i)\W{0,9}(?:it )?(?:did ?n.t|did not|does ?n.t) work\W*$"
 OPTIONS = (
     r"(?is)\b(?:or|vs|versus|options?|either|whether|alternativ\w+|yes/no)\b|\n\s*[-*\d]|\(a\)| / |还是|または|それとも"
 )
@@ -30,11 +32,19 @@ VAGUE = terms(
     "everything whatever else wrap project various the code etc"
 )
 RISKY = (
-    r"\b(?:deploy|(?:force[- ])?push|publish|release|merge|delete|drop|wipe|truncate)\b(?! (?:script|notes?|conflict"
-    r"|log|fail))"
-    r"|rm -rf|reset --hard|terraform (?:apply|destroy)"
+    r"(?i)\b(?:deploy|(?:force[- ])?push|publish|release|merge|delete|drop|wipe|truncate)\b"
+    r"(?! (?:script|notes?|conflict|log|fail))|rm -rf|reset --hard|terraform (?:apply|destroy)"
 )
-ANCHOR = r"`|\d|\w[./_]\w|[a-z][A-Z]"
+PERMISSION = r"(?i)approv|authori|permission|go-ahead|\bask|confirm|\bwait|\bnot\b|n't|\bnever\b|sign-?off|user"
+POINTER = (
+    r"(?i)\b(?:as (?:we |I )?(?:discussed|agreed|mentioned|said)(?! (?:in|on|with|at|under|below)\b)"
+    r"|(?:we|you) (?:discussed|talked about)|like last time)\b"
+)
+STORY = (
+    r"(?i)(?:^|[.,;] )(?:(?:first|then|next|after that|later|finally),? (?:i|we|the user|you)\b|(?:i|we) then\b"
+    r"|the user (?:then )?(?:asked|replied)|turn \d|(?:user|assistant):)"
+)
+FIGURE = r"(?i)\b\d[\d,.]{0,12} ?(?:%|(?:open|pending|failing|queued|remaining|rows|records|users|errors|warnings)\b)"
 
 
 def empty(case: Case) -> Hits:
@@ -69,86 +79,34 @@ def vague_next_step(case: Case) -> Hits:
             yield Hit(item.line, f"The next step names nothing to act on: {code(item.text, 60)}")
 
 
-def _lacking(items: list[Item], pattern: str, message: str) -> Hits:
-    for item in items:
-        if not re.search(pattern, item.text) and not re.match(r"(?i)(?:none|nothing|n/a)\b|.*:$", item.text):
-            yield Hit(item.line, f"{message}: {code(item.text, 60)}")
+def _lacking(section: str, wanted: str, what: str, when: str = "", unless: str = "") -> Callable[[Case], Hits]:
+    """A check that each item that matches `when` has what is `wanted`, `unless` the writer has that other section."""
+
+    def check(case: Case) -> Hits:
+        for item in [] if unless and case.items(unless) else case.items(section):
+            text = re.sub(BARE_FAILURE, "", item.text[:2000])
+            if re.search(when, text) and not re.search(wanted, text) and not re.match(NO_ITEM, text):
+                yield Hit(item.line, f"This gives no {what}: {code(item.text, 60)}")
+
+    return check
 
 
-def no_reason(case: Case) -> Hits:
-    return _lacking(case.items("Decided"), REASON, "This decision gives no reason")
-
-
-def no_evidence(case: Case) -> Hits:
-    items = [
-        Item(re.sub(r"(?i)\W*(?:it )?(?:did ?n.t|did not|does ?n.t) work\W*$", "", i.text[:2000]), line=i.line)
-        for i in case.items("Rejected")
-    ]
-    return _lacking(items, EVIDENCE, "This dead end does not say what went wrong")
-
-
-def no_options(case: Case) -> Hits:
-    questions = [item for item in case.items("Open") if "?" in item.text or "？" in item.text]
-    return _lacking(questions, OPTIONS, "This question lists no options")
-
-
-def risky_next_step(case: Case) -> Hits:
-    spoken = r"approv|authori|permission|go-ahead|\bask|confirm|\bwait|\bnot\b|n't|\bnever\b|sign-?off|user"
-    for item in [] if case.note.get("Rules") or case.items("Approval") else case.items("Next"):
-        if (found := re.search(RISKY, item.text.lower())) and not re.search(spoken, item.text.lower()):
-            yield Hit(item.line, f"The next step says {code(found[0])}, and nothing says whether that is approved.")
-
-
-def dead_hold(case: Case) -> Hits:
-    hold = (
-        r"(?i)\b(?:do nothing|(?:do not|don't|never) (?:do|touch|change|run) anything|take no action|(?:nothing"
-        r"|no action) is (?:approved|allowed|authori[sz]ed|permitted)|on hold|do not (?:proceed|continue)\W*$)"
-    )
-    items = case.items("Approval", "Next")
-    way_out = (
-        r"(?i)\b(?:may|can|ask|meanwhile|meantime|except|but|only|else|allowed:|waiting for the user"
-        r"|until the user)(?!\w)"
-    )
-    if not any(re.search(way_out, item.text) for item in items):
-        yield from (
-            Hit(item.line, "This hold leaves nothing that the reader may do.")
-            for item in items
-            if re.search(hold, item.text)
-        )
-
-
-def no_anchor(case: Case) -> Hits:
-    done = r"(?i)\b(?:fixed|works|working|implemented|done|finished|complete[d]?|resolved|verified)\b"
-    for item in case.items("State"):
-        if re.search(done, item.text) and not re.search(rf"{ANCHOR}|\bnot\b|unchecked|:$", item.text):
-            yield Hit(item.line, f"This claim names no file, command or commit to check it by: {code(item.text, 60)}")
-
-
-def no_recheck(case: Case) -> Hits:
-    figure = (
-        r"(?i)\b\d[\d,.]{0,12} ?(?:%|(?:open|pending|failing|queued|remaining|rows|records|users|errors|warnings)\b)"
-    )
-    for item in [] if case.note.get("Recheck") else case.items("State"):
-        if re.search(figure, item.text) and not re.search(r"`\S+ [^`]+`|`pytest`|unchecked", item.text):
-            yield Hit(item.line, "This figure can change, and no command is given to check it again.")
+no_reason = _lacking("Decided", REASON, "reason for the decision")
+no_evidence = _lacking("Rejected", EVIDENCE, "account of what went wrong")
+no_options = _lacking("Open", OPTIONS, "options for the question", when="[?？]")
+no_recheck = _lacking("State", r"`\S+ [^`]+`|`pytest`|unchecked", "command to check it again", FIGURE, "Recheck")
+risky_next_step = _lacking("Next", PERMISSION, "word on whether it is approved", RISKY, "Approval")
+untraceable_job = _lacking("Running", r"`|\d\d|(?i:^no\b|\b(?:id|tmux|screen|container)\b)", "id, command or port")
 
 
 def dangling_reference(case: Case) -> Hits:
-    pointer = (
-        r"(?i)\b(?:as (?:we |I )?(?:discussed|agreed|mentioned|said)(?! (?:in|on|with|at|under|below)\b)"
-        r"|(?:we|you) (?:discussed|talked about)|like last time)\b"
-    )
     for line, _, text in case.prose():
-        if found := re.search(pointer, re.sub(QUOTED, "``", text)):
+        if found := re.search(POINTER, re.sub(QUOTED, "``", text)):
             yield Hit(line, f"{code(found[0])} points at a conversation that the reader does not have.")
 
 
 def recap(case: Case) -> Hits:
-    story = (
-        r"(?i)(?:^|[.,;] )(?:(?:first|then|next|after that|later|finally),? (?:i|we|the user|you)\b|(?:i|we) then\b"
-        r"|the user (?:then )?(?:asked|replied)|turn \d|(?:user|assistant):)"
-    )
-    lines = [line for line, _, text in case.prose() for _ in re.finditer(story, text)]
+    lines = [line for line, _, text in case.prose() for _ in re.finditer(STORY, text)]
     if len(lines) > 2:
         yield Hit(lines[0], f"The note retells the session turn by turn ({len(lines)} times).")
 
@@ -156,14 +114,6 @@ def recap(case: Case) -> Hits:
 def too_long(case: Case) -> Hits:
     if (size := sum(units(item.text) for _, item in case.written)) > SHORT:
         yield Hit(1, f"The writer's lines take {size:,} characters; a whole note aims at {SHORT:,}.")
-
-
-def untraceable_job(case: Case) -> Hits:
-    return _lacking(
-        case.items("Running"),
-        r"`|\d\d|(?i:^no\b|\b(?:id|tmux|screen|container)\b)",
-        "This job has no id, command or port",
-    )
 
 
 def no_cold_read(case: Case) -> Hits:

@@ -1,11 +1,12 @@
-"""Every rule, as one table. docs/checks.md is generated from it."""
+"""Every rule, as one table from which docs/checks.md is generated, and the report that running them gives."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from handoff.note.text import clip
 from handoff.verify import facts, lint
-from handoff.verify.case import Case, Hits
-from handoff.verify.findings import Level
+from handoff.verify.case import MAX_READ, Case, Hits
+from handoff.verify.findings import Finding, Level
 
 
 class Rule(NamedTuple):
@@ -14,7 +15,6 @@ class Rule(NamedTuple):
     reason: str
     fix: str
     function: Callable[[Case], Hits]
-    needs: Literal["note", "repository", "transcript"] = "note"
 
 
 RULES = (
@@ -36,10 +36,6 @@ RULES = (
          "List the options under discussion.", lint.no_options),
     Rule("risky-next-step", "warning", "A next step is taken as leave to deploy, push or delete.",
          "Say under Approval whether the user allowed it.", lint.risky_next_step),
-    Rule("dead-hold", "warning", "A reader who may do nothing stalls, or ignores the hold.",
-         "Say what may be done meanwhile, or whom to ask.", lint.dead_hold),
-    Rule("no-anchor", "warning", "“It works” cannot be checked.",
-         "Name the file, command or commit.", lint.no_anchor),
     Rule("no-recheck", "warning", "A figure goes stale unnoticed.",
          "Give the command that measures it under `## Recheck`.", lint.no_recheck),
     Rule("dangling-reference", "warning", "The reader never saw the conversation.",
@@ -55,14 +51,32 @@ RULES = (
     Rule("stale-readout", "error", "A readout is worth only what its own command computes again.",
          "Run the block's last line and paste its output.", facts.stale_readout),
     Rule("missing-path", "warning", "The reader is sent to a file or line that is not there.",
-         "Correct the path, or say that it is yet to be made.", facts.missing_path, "repository"),
+         "Correct the path, or say that it is yet to be made.", facts.missing_path),
     Rule("missing-commit", "warning", "The reader is sent to a commit that is not there.",
-         "Take the hash from `git log`.", facts.missing_commit, "repository"),
+         "Take the hash from `git log`.", facts.missing_commit),
     Rule("false-quote", "error", "A rule or a `May:` line is obeyed as the user's own word.",
-         "End it with the user's exact words in double quotes, or move it to Approach.", facts.false_quote,
-         "transcript"),
+         "End it with the user's exact words in double quotes, or move it to Approach.", facts.false_quote),
     Rule("omitted-failure", "error", "Silence about a failing check reads as success.",
-         "Name the command and what fails.", facts.omitted_failure, "transcript"),
+         "Name the command and what fails.", facts.omitted_failure),
     Rule("omitted-job", "warning", "A forgotten job holds its port, or is started twice.",
-         "List it under `## Running`.", facts.omitted_job, "transcript"),
+         "List it under `## Running`.", facts.omitted_job),
 )  # fmt: skip
+
+
+def check(case: Case) -> tuple[list[Finding], list[str]]:
+    """The findings, and what was not checked."""
+    findings = [
+        Finding(rule.id, rule.level if hit.sure else "warning", hit.line, clip(hit.message, 300))
+        for rule in RULES
+        for hit in dict.fromkeys(rule.function(case))
+    ]
+    gaps = {
+        "Citations, failing checks and jobs: there is no transcript.": case.known is None,
+        f"All after the first {MAX_READ:,} characters, except for secrets: the note is too long.": (
+            not case.stored and len(case.text) > MAX_READ
+        ),
+        "Whether the writer's own statements are true: no check reads them.": True,
+        "Whether a stranger can act on the note: no cold read was run.": case.cold_read != "done",
+    }
+    findings.sort(key=lambda finding: (finding.line, finding.level))
+    return findings, [gap for gap, holds in gaps.items() if holds]
