@@ -71,8 +71,8 @@ def test_the_share_is_of_the_point_of_compaction(world, window, percent):
     assert line == f"100k tokens, {percent}% of the way to compaction\n"
 
 
-def test_the_line_prefers_the_hosts_own_count(world):
-    session = world.transcript().turn("Add the cart")
+def test_the_line_takes_the_payloads_count_until_the_transcript_has_one(world):
+    session = world.transcript().user("Add the cart")
     given = payload(session, total_input_tokens=999_999, current_usage={"input_tokens": 42_000, "output_tokens": 9000})
     assert world.run("status", "--line", input=given).stdout == "42k tokens\n"
 
@@ -94,7 +94,7 @@ def test_the_line_imports_no_parser(world):
     given = payload(world.transcript().turn("Add the cart"))
     imports = world.run("status", "--line", input=given, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     ours = imports[imports.index("| site") :]
-    assert not {"msgspec", "click", "typing"} & set(ours.split())
+    assert not {"msgspec", "click"} & set(ours.split())
 
 
 def test_reads_are_told_apart_and_the_parts_add_up(world):

@@ -161,6 +161,11 @@ def test_recheck_commands_run_only_after_a_yes(world, note, answer, ran):
     assert world.git("tag") == "rechecked" * ran
 
 
+def test_a_stored_note_offers_the_failing_check_again(world, note, red):
+    world.run("save")
+    assert "  pytest -q\nRun 1 command" in world.run("check", "--run", input="n\n").stderr
+
+
 def test_a_cold_read_is_one_call_with_only_the_note_and_holds_for_that_text(world, note):
     world.store.mkdir()
     (world.store / "settings.toml").write_text("require_cold_read = true\n")

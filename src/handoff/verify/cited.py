@@ -2,10 +2,8 @@
 
 import re
 
-from handoff.note import observed
 from handoff.note.model import Note
 from handoff.note.redact import redact
-from handoff.note.text import code
 
 ENDINGS = (
     "py|pyi|ipynb|js|jsx|mjs|cjs|ts|tsx|vue|svelte|astro|go|rs|rb|erb|php|java|kt|kts|scala|swift|c|h|cc|cpp|hpp|cs|"
@@ -39,8 +37,8 @@ def checkout(note: Note) -> dict[str, str]:
 
 def commands(note: Note) -> list[str]:
     """The recheck commands. One that could not be shown exactly as it would run is left out."""
-    offered = observed.lines(note.observed)["Recheck"]  # one that needs another folder is not shown bare
-    found = [check.command for check in note.observed.checks if code(check.command) in offered]
+    stale = [c for c in note.observed.checks if (c.outcome != "passed" or c.edited_since) and len(c.steps) == 1]
+    found = [check.command for check in stale[-1:] if check.folder == "." and not check.context]
     for item in note.get("Recheck"):
         if "```" in item.text:
             fenced = item.text.split("```")[1].partition("\n")[2].replace("\\\n", " ")
