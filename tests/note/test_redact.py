@@ -1,6 +1,11 @@
+import random
+import re
+import string
+from pathlib import Path
+
 import pytest
 
-from handoff.note.redact import MASK, PATTERNS, redact
+from handoff.note.redact import MASK, PATTERNS, redact, redact_random
 from handoff.note.text import clip, safe
 
 RANDOM = "Zq8Lm2Xv7Rt4Kp9Wd3Hs6Yb1Nc5Jf0Ga"
@@ -10,7 +15,7 @@ RANDOM = "Zq8Lm2Xv7Rt4Kp9Wd3Hs6Yb1Nc5Jf0Ga"
 def test_every_pattern_masks_its_own_example_and_only_once(example):
     masked = redact(f"see {example} here")
     assert MASK in masked and masked.endswith(" here") and redact(masked) == masked
-    assert not any(part in masked for part in ("a1B2a1B2", "A1B2", "s3cr3t", "eyJ", "Tm90"))
+    assert not any(part in masked for part in ("a1B2a1B2", "A1B2", "s3cr3t", "eyJ", "Tm90", "abcd"))
 
 
 @pytest.mark.parametrize(
@@ -94,7 +99,7 @@ def test_what_only_stands_near_a_telling_word_is_left_alone(text):
 
 
 def test_a_secret_that_is_glued_to_another_is_masked_too():
-    assert redact(f"sig={RANDOM}%3Dtskey-{RANDOM}") == f"sig={MASK}{MASK}"
+    assert redact(f"sig={RANDOM}%3Dtskey-{RANDOM}") == f"sig={MASK}"
 
 
 @pytest.mark.parametrize(
@@ -110,3 +115,51 @@ def test_a_secret_that_is_glued_to_another_is_masked_too():
 )
 def test_a_password_is_masked_whatever_it_starts_with_or_follows(form):
     assert "Jp83kkx9q" not in redact(form.format("Jp83kkx9q"))
+
+
+def cases():
+    """One text a line, with each secret between « and », and ⏎ for a line break."""
+    return Path(__file__).with_name("redact_cases.txt").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize("case", cases())
+def test_the_marked_secrets_are_masked_and_nothing_else(case):
+    case = case.replace("⏎", "\n")
+    expected = re.sub("«.*?»", MASK, case)
+    assert redact(re.sub("[«»]", "", case)) == expected == redact(expected)
+
+
+def test_a_letter_whose_lower_case_is_longer_does_not_shift_the_mask():
+    assert redact("İİİİ password=tr0ub4dor ok") == f"İİİİ password={MASK} ok"
+
+
+def test_a_very_long_value_is_masked_to_its_end():
+    assert redact(f"token={RANDOM * 500} ok") == f"token={MASK} ok"
+
+
+def test_any_jumble_is_redacted_without_error_and_only_once():
+    pieces = re.sub("[«»]", " ", " ".join(cases())).split() + list("\"'`\n:=(「」\ud800") * 30
+    choose = random.Random(1)
+    for _ in range(1500):
+        once = redact(choose.choice(["", " ", " "]).join(choose.choices(pieces, k=8)))
+        assert redact(once) == once
+
+
+def test_nearly_every_random_token_is_masked_in_text_that_leaves_the_machine():
+    choose = random.Random(2)
+    tokens = ["".join(choose.choices(string.ascii_letters + string.digits, k=32)) for _ in range(300)]
+    assert all(redact(f"see {token}.") == f"see {token}." for token in tokens)
+    assert sum(redact_random(f"see {token}.") == f"see {MASK}." for token in tokens) >= 295
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "44ed3e1edcff3e11ac72441f00d1e5b2c3a49f87", "sha256:" + "9f86d081884c7d65" * 4, f"sha512-{RANDOM}==",
+        "0cf3db51-1c73-43bb-8d05-dc02739514a5", "1798899230123-9f86d081.md", f"toolu_{RANDOM}", f"SHA256:{RANDOM}",
+        "/var/folders/gz/k3j2h4g5f6d7s8a9q1w2e3r4t5/T/out", "https://git.test/go-kit/kit/v5/pull/2142",
+        "test_sha256_to_base64_round_trip", "AbstractOAuth2TokenIntrospectionFilter", "feature/SHOP-1234-add-i18n",
+    ],
+)  # fmt: skip
+def test_hashes_ids_paths_and_names_may_leave_the_machine(text):
+    assert redact_random(f"see {text} here") == f"see {text} here"

@@ -6,19 +6,24 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from handoff.note.redact import MASK, secrets_in
-from handoff.session.events import Call, Session, Usage
+from handoff.note.redact import MASK, spans
+from handoff.note.shapes import MIXED, shape
+from handoff.session.events import Call, Session
+
+# The full search is slow, so it gets only lines with a digit or symbol in a word, and a part of a likely name.
+_MIXED = r"(?a)[\d!@#$%^&*](?:(?<=[A-Za-z].)|(?<=[A-Za-z][_.-].)|[A-Za-z]|\d{7})"
+_STEM = r"pass|pw|secret|token|key|auth|cred|log ?in|bearer|identif|@| -[puaw]|wo+r[td]|senha|clave|[à-\u1fff\u3041-힣]"
+_COMMON = r"[\da-f]{40}|[a-z][a-z\d]*(?:[_-][a-z]+\d?)+"  # could be a commit or an identifier
 
 
 def seen_in(session: Session, *more: str) -> frozenset[str]:
     """The secrets in the session or in `more` that are distinct enough to be masked without their name."""
-    texts = [*more]
-    for event in session.events:
-        if isinstance(event, Call):
-            texts.append(event.target)
-        else:
-            texts.append(getattr(event, "text", ""))
-    return frozenset(value for text in texts for value in secrets_in(text) if _is_distinct(value))
+    texts = [*more, *(e.target if isinstance(e, Call) else getattr(e, "text", "") for e in session.events)]
+    shown = (e.result for e in session.events if isinstance(e, Call) and ("env" in e.target or "secret" in e.target))
+    lines = dict.fromkeys("\n".join(texts + [each[:4000] for each in shown if isinstance(each, str)]).split("\n"))
+    text = "\n\n".join(line for line in filter(re.compile(_MIXED).search, lines) if re.search(_STEM, line.lower()))
+    values = {text[start:end] for start, end in spans(text) if end - start >= 8}
+    return frozenset(v for v in values if (v.isdigit() or shape(v) >= MIXED) and not re.fullmatch(_COMMON, v))
 
 
 def mask(text: str, secrets: Set[str]) -> str:
@@ -29,19 +34,13 @@ def mask(text: str, secrets: Set[str]) -> str:
 
 def masked(session: Session, secrets: Set[str]) -> Session:
     """A copy with the secrets masked in every event. Output that is still on disk is masked when it is read."""
-    if not secrets:
-        return session
 
     def hidden(value: Any) -> Any:
-        if isinstance(value, str):
-            return mask(value, secrets)
         if isinstance(value, list | tuple):
             return type(value)(map(hidden, value))
+        if isinstance(value, str):
+            return mask(value, secrets)
         return (lambda: mask(value(), secrets)) if callable(value) else value
 
-    events = [e if isinstance(e, Usage) else type(e)(*map(hidden, astuple(e))) for e in session.events]
-    return replace(session, title=hidden(session.title), links=hidden(session.links), events=events)
-
-
-def _is_distinct(value: str) -> bool:
-    return len(value) >= 8 and bool(re.search(r"[\d!@#$%^&*+?~]", value))
+    events = (type(event)(*hidden(astuple(event))) for event in session.events)
+    return replace(session, title=hidden(session.title), events=list(events)) if secrets else session
