@@ -13,7 +13,7 @@ _WORDS = (
     "password passwd passphrase passcode pwd pw psk pin storepass keypass requirepass dbpass identified mnemonic "
     "seed_phrase securestring passwort kennwort mot_de_passe mdp contraseña clave senha wachtwoord palavra-passe hasło "
     "heslo lösenord passord adgangskode salasana jelszó şifre parola mật_khẩu парол κωδικός 密码 密碼 口令 パスワード "
-    "パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드 пароль kata_sandi पासवर्ड รหัสผ่าน סיסמה المرور",
+    "パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드 passordet kata_sandi पासवर्ड รหัสผ่าน סיסמה المرور",
 )
 NAMES = {word.replace("_", " "): rank for rank, words in enumerate(_WORDS) for word in words.split()}
 # The word before a name can make it more telling ("api key", "db_pass"), or show that it is no secret ("page token").
@@ -30,7 +30,7 @@ _PHRASE = r"(?i)(?![a-z]+ed )[a-z]{3,12}(?: [a-z]{3,12}| \d{2,4}){2,23}(?=\.?$| 
 _DIRECTIVE = r"(?:(?<!\S)-(?!-no-)[\w.-]*|ENV \w*|login \S+ password|requirepass|IDENTIFIED|-pass\w* pass)$"
 # Between a name and its value: the rest of an identifier, then the sign of some language or format, or only a space.
 _LINK = (
-    r"(?ai)(?P<tail>[\wа-я-]{0,40}+)(?:\\?[\"'`]\]?|\*\*|\])?(?:(?P<sign>(?:: ?&?\w{3,9}| for '\S{1,80})? {0,30}+"
+    r"(?ai)(?P<tail>[\w-]{0,40}+)(?:\\?[\"'`]\]?|\*\*|\])?(?:(?P<sign>(?:: ?&?\w{3,9}| for '\S{1,80})? {0,30}+"
     r"(?::=|=>|[=:：](?![=:]))(?:\*\*)?(?: ?[|>]-?\n)?|>|,?\s{1,30}\"?value\"?[:=]|(?<=[\"']),(?= ?[\"'])|\((?=[\"'])"
     r"| {1,30}\|(?= +\S+ +\|))|(?: with \w+)?(?: by| is)?[ \t])[ \t]{0,30}+"
 )
@@ -38,7 +38,7 @@ _LINK = (
 _VALUE = (
     r"(?P<gap>(?s:.){0,24}?)(?:(?:[Nb]?\\?(?P<quote>[\"'`])(?![\s,:)]|s )|[“„«‘「『]|\*\*(?=\w)"
     r"|(?<=>)(?=[^<>]{1,99}</))(?P<quoted>[^\n“„«‘「『]{1,2000}?)(?(quote)\\?(?P=quote)(?![A-Za-z\d'])(?<!'')"
-    r"|(?:[”“»’」』]|\*\*|</))|(?!:|(?<= )\()(?P<bare>(?:[A-Za-z\dÀ-ӿ\u1e00-\u1eff]++"
+    r"|(?:[”“»’」』]|\*\*|</))|(?!:|(?<= )\()(?P<bare>(?:[A-Za-z\dÀ-ӿ\u1e00-\u1eff]++|\b (?=[^\n;=]{1,30}+;\w[\w ]*=)"
     r"|(?![;&,] ?[\w.-]{3,40}+ ?\w{0,9}+=|</|\\[nt\"|]|[\"']\B|\B[\"'])[!-_{-~¡-¿€]){1,200}+))"
 )
 
@@ -122,7 +122,7 @@ def _in_sentence(text: str, word: str, end: int, rank: int) -> Iterator[tuple[in
         if sure and (grade == STRONG or "\n" not in gap or not text[end : end + 1].strip()):
             yield at, at + len(value)
         hedged = stated and grade == WORD  # as in "is currently ..."
-        last = ":" if found[0].rstrip("*").endswith(":") else value.lower().split("'")[-1] or last
+        last = ":" if found[0].rstrip("*").endswith(":") else (gap and value.lower().split("'")[-1]) or last
         if word in found[0].lower() or re.search(r"(?i) (?:commit|id|hash|fingerprint)$| test[a-z_]|\w[.?]$", found[0]):
             return
 
@@ -137,4 +137,4 @@ def _is_label(value: str) -> bool:
     words = re.findall(r"[^\W_]+", value.lower())
     worded = not NAMES.keys().isdisjoint([*words, value.lower()]) or not value.isascii()
     sentence = " " in value and (not PLAIN.isdisjoint(words) or "=" in value or value[-1] in " .?")
-    return (worded or sentence) and not re.search(r"\w[!@#$%&*]\w", value)
+    return (worded or sentence) and not re.search(r"\w[!@#$%&*]\w|[a-z]\d[a-z]", value)

@@ -12,14 +12,14 @@ from handoff.session.events import Call, Session
 
 # The full search is slow, so it gets only lines with a digit or symbol in a word, and a part of a likely name.
 _MIXED = r"(?a)[\d!@#$%^&*](?:(?<=[A-Za-z].)|(?<=[A-Za-z][_.-].)|[A-Za-z]|\d{7})"
-_STEM = r"pass|pw|secret|token|key|auth|cred|log ?in|bearer|identif|@| -[puaw]|wo+r[td]|senha|clave|[à-\u1fff\u3041-힣]"
+_STEM = r"pass|pw|secret|token|key|auth|cred|log ?in|bearer|identif|@| -[puaw]|wo+r[td]|senha|clave|(?=\w)[^ -~]"
 _COMMON = r"[\da-f]{40}|[a-z][a-z\d]*(?:[_-][a-z]+\d?)+"  # could be a commit or an identifier
 
 
 def seen_in(session: Session, *more: str) -> frozenset[str]:
     """The secrets in the session or in `more` that are distinct enough to be masked without their name."""
     texts = [*more, *(e.target if isinstance(e, Call) else getattr(e, "text", "") for e in session.events)]
-    shown = (e.result for e in session.events if isinstance(e, Call) and ("env" in e.target or "secret" in e.target))
+    shown = (e.result for e in session.events if isinstance(e, Call) and (".env" in e.target or "printenv" in e.target))
     lines = dict.fromkeys("\n".join(texts + [each[:4000] for each in shown if isinstance(each, str)]).split("\n"))
     text = "\n\n".join(line for line in filter(re.compile(_MIXED).search, lines) if re.search(_STEM, line.lower()))
     values = {text[start:end] for start, end in spans(text) if end - start >= 8}
