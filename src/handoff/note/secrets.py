@@ -8,7 +8,7 @@ from msgspec.structs import astuple, replace
 
 from handoff.note.redact import MASK, spans
 from handoff.note.shapes import MIXED, shape
-from handoff.session.events import Call, Session
+from handoff.session.events import Call, Session, Usage
 
 # The full search is slow, so it gets only lines with a digit or symbol in a word, and a part of a likely name.
 _MIXED = r"(?a)[\d!@#$%^&*](?:(?<=[A-Za-z].)|(?<=[A-Za-z][_.-].)|[A-Za-z]|\d{7})"
@@ -36,11 +36,11 @@ def masked(session: Session, secrets: Set[str]) -> Session:
     """A copy with the secrets masked in every event. Output that is still on disk is masked when it is read."""
 
     def hidden(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return type(value)(map(hidden, value))
         if isinstance(value, str):
-            return mask(value, secrets)
-        return (lambda: mask(value(), secrets)) if callable(value) else value
+            return mask(value, secrets) if any(map(value.__contains__, secrets)) else value
+        if callable(value):
+            return lambda: mask(value(), secrets)
+        return type(value)(map(hidden, value)) if isinstance(value, (list, tuple)) else value
 
-    events = (type(event)(*hidden(astuple(event))) for event in session.events)
+    events = (type(e)(*[v and hidden(v) for v in astuple(e)]) if type(e) is not Usage else e for e in session.events)
     return replace(session, title=hidden(session.title), events=list(events)) if secrets else session

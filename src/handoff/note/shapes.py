@@ -46,7 +46,7 @@ def shape(value: str) -> int:
         return NOTHING
     if " " not in value and (is_random(value) or re.search(_BY_POLICY, value[:200])):
         return STRONG
-    return MIXED if len(value) >= 6 and re.search(r"[\d@#$%^&*+~]|[!?].", value) and not value.isdigit() else WORD
+    return MIXED if len(value) >= 6 and re.search(r"[\d@#$%^&+~]|[!?*]\w", value) and not value.isdigit() else WORD
 
 
 def is_random(value: str) -> bool:
