@@ -57,7 +57,7 @@ def hook_json(given):
 TARGETS = {
     "note": note, "foreign": shared, "redact": secrets, "quickjson": hook_json,
     "words": lambda given: words.sentences(words.split_note(given)[1]),
-    "shell": lambda given: [(steps.step_of(command), shell.rewrites(command)) for command in shell.parse(given)],
+    "shell": lambda given: [(steps.step_of(command), shell.masked(command, str)) for command in shell.parse(given)],
     "settings": partial(settings.parse, name="settings"), "lessons": partial(lessons.parse, source="lessons"),
 }  # fmt: skip
 

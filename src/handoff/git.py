@@ -56,10 +56,10 @@ def uncommitted(root: str, timeout: float = PATIENCE) -> list[str] | None:
     return None if status is None else [entry[3:] for entry in status.split("\0") if entry]
 
 
-def last_change(root: str, uncommitted: list[str], since: str) -> float:
+def last_change(root: str, uncommitted: list[str] | None, since: str) -> float:
     """The latest time at which the content of the work tree can have changed, whoever changed it."""
-    listed = run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    changed = [os.path.join(root, name) for name in uncommitted if name[-1] != "/"]
+    listed = None if uncommitted is None else run(root, "ls-files", "-z", "-c", "-o", "--exclude-standard")
+    changed = [os.path.join(root, name) for name in uncommitted or () if name[-1] != "/"]
     if listed is None or listed.count("\0") > MAX_FILES or any(map(os.path.isdir, changed)):  # that is a submodule
         return float("inf")
     # Only its folder remembers when a file was deleted, and only the log when a commit or a checkout took one away.

@@ -50,7 +50,7 @@ def test_nothing_edited_since_survives_looking_scratch_files_and_a_commit(passed
 def test_an_edit_after_a_pass_is_reported_with_the_check_to_run_again(passed):
     observed = seen(passed.edit("tax.py"))
     assert "Files were edited since." in text(observed)
-    assert (text(observed, "Recheck"), observed.files) == ("Worth running again: `pytest`", ["tax.py"])
+    assert (text(observed, "Recheck"), observed.files) == ("Due again: `pytest`", ["tax.py"])
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,12 @@ def test_a_call_that_may_have_edited_leaves_the_question_open(passed, tool, give
 
 def test_nothing_is_claimed_of_a_project_that_is_not_here(passed):
     assert "edited since" not in text(observe(passed.read(), ""))
+
+
+def test_paths_are_from_the_top_of_the_project_wherever_the_session_started(world):
+    log = world.transcript(world.project / "api").user("Go.").edit("tax.py").run("pytest", "1 failed", exit=1)
+    observed = observe(log.read(), str(world.project))
+    assert (observed.files, observed.checks[0].folder) == (["api/tax.py"], "api")
 
 
 def test_new_files_are_uncommitted_whatever_git_is_set_to_show(world):

@@ -138,6 +138,13 @@ def test_a_summary_tells_the_result_behind_a_pipe(world, command, passes, fails,
         # Several checks in one line
         ("ruff check . && pytest", "All checks passed!\n1 failed, 2 passed in 1s", 1, ["passed", "failed"]),
         ("ruff check . && pytest", "Found 1 error.", 1, ["failed"]),
+        ("ruff check . && mypy && pytest", "Found 1 error.", 1, ["failed"]),
+        ("pytest a && pytest b", "1 failed in 1s", 1, ["failed"]),
+        ("pytest a && pytest b", "1 passed in 1s\n1 failed in 1s", 1, ["passed", "failed"]),
+        ("go test -run Tax . && go test ./...", GO_FAILS, 1, ["failed"]),
+        ("pytest | tail -1; pytest >/dev/null; ls", "1 passed in 1s", 0, ["unclear", "unclear"]),
+        ("pytest; git stash; pytest; git stash pop", "1 failed in 1s\n1 failed in 1s", 0, ["failed"]),
+        ("npm run lint && npm test | tail", "no good", 1, ["failed"]),
         ("ruff check . && mypy && pytest", "All checks passed!\nFound 1 error in 1 file", 1, ["passed", "failed"]),
         ("ruff check .; pytest", "Found 1 error.\n3 passed in 1s", 0, ["failed", "passed"]),
         ("make lint && make docs-check", "", 0, ["passed"]),
@@ -152,6 +159,8 @@ def test_a_summary_tells_the_result_behind_a_pipe(world, command, passes, fails,
         ("cargo build", "bash: cargo: command not found", 127, []),
         ("cargo build 2>&1 | tail", "zsh: command not found: cargo", 0, []),
         ("python -m pytest", "/usr/bin/python: No module named pytest", 1, []),
+        ("cargo test", "error: could not find `Cargo.toml` in `/shop`", 101, []),
+        ("make", "sh: gen: not found\nmain.c:3:1: error: no vat", 2, ["failed"]),
         ("npm test", 'npm error Missing script: "test"', 1, []),
         ("make test", "make: *** No rule to make target 'test'.  Stop.", 2, []),
         ("cd apo && npm test", "bash: cd: apo: No such file or directory", 1, []),
@@ -164,9 +173,23 @@ def test_the_outcome_of_each_check_in_a_line(world, command, output, exit, outco
     assert [check.outcome for check in judged(world, command, output, exit)] == outcomes
 
 
-def test_the_whole_line_is_shown_when_it_is_not_known_which_check_failed(world):
-    [check] = judged(world, "npm run lint && npm run build", "oh no", 1)
-    assert (check.command, check.outcome, len(check.steps)) == ("npm run lint && npm run build", "failed", 2)
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("npm run lint && npm run build", "oh no"),
+        ("ruff check . && mypy", "Found 1 error."),
+        ("pytest a && pytest b", "1 failed in 1s"),
+        ("go test ./tax && go test ./cart", f"{GO_PASSES}\n{GO_FAILS}"),
+    ],
+)
+def test_both_checks_are_shown_when_it_is_not_known_which_failed(world, command, output):
+    [check] = judged(world, command, output, 1)
+    assert (check.command, check.outcome, len(check.steps)) == (command, "failed", 2)
+
+
+def test_an_error_with_no_status_and_no_summary_is_not_called_a_failure(world):
+    log = world.transcript().tool("Bash", {"command": "npm test"}, "Wait, not on this branch", error=True)
+    assert [check.outcome for check in last_checks(log.read())] == ["unclear"]
 
 
 def test_a_command_without_a_result_proves_nothing(world):

@@ -47,7 +47,9 @@ def test_a_run_on_stashed_or_checked_out_code_settles_nothing(world):
     log = world.transcript().run("pytest", "1 failed", exit=1)
     log.run("git stash -u").run("pytest", "3 passed").run("git stash pop")
     log.run("git checkout main && pytest; git checkout -", "3 passed")
+    log.run("git switch main").run("pytest", "3 passed").run("git switch -")
     assert outcomes(log) == ["failed"]
+    assert outcomes(log.run("git checkout -- a.py && pytest && git checkout -b done", "3 passed")) == ["passed"]
 
 
 def test_a_task_runner_covers_what_it_says_that_it_ran(world):

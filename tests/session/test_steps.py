@@ -33,6 +33,9 @@ def steps(line):
         ("python - <<'EOF'\nprint(\"it's\")\nEOF\npytest", "pytest"),
         ("out=$(pytest 2>&1)", "pytest"),
         ("bash scripts/run_tests.sh", "run_tests.sh"),
+        ("pytest -k add", "pytest"),
+        ("go test -count=1 -cover .", "go test"),
+        ("docker build -t shop .", "docker"),
         ("cargo fmt --check", "cargo format"),
         (r".\gradlew.bat testDebugUnitTest", "gradlew testDebugUnitTest"),
         (r'& "C:\Program Files\Python\python.exe" -m pytest', "pytest"),
@@ -58,6 +61,10 @@ def test_a_check_is_found_inside_its_wrappers(line, tool):
         "npm i -D jest",
         "npm view eslint",
         "npm ci",
+        "docker exec api pip install pytest",
+        "make -n test",
+        "go test -c ./tax",
+        "pre-commit install",
         "grep -r pytest .",
         "cat tests/test_a.py",
         "uv run black tests/test_a.py",
@@ -137,6 +144,9 @@ def test_the_same_or_a_wider_run_covers(first, later):
         ("uv run --python 3.9 pytest", "uv run pytest"),
         ("tox -e py39", "tox -e py312"),
         ("tox -e py39", "tox"),
+        (".venv39/bin/pytest", ".venv312/bin/pytest"),
+        ("source .venv39/bin/activate && pytest", "source .venv312/bin/activate && pytest"),
+        ("nvm use 18 && npm test", "nvm use 22 && npm test"),
         ("docker compose exec api pytest", "docker compose exec worker pytest"),
         ("docker exec api sh -c 'pytest'", "pytest"),
         ("ssh one 'pytest'", "ssh two 'pytest'"),
@@ -167,6 +177,10 @@ def test_the_same_or_a_wider_run_covers(first, later):
 )
 def test_a_narrower_or_different_run_does_not_cover(first, later):
     assert not steps(later)[0].covers(steps(first)[0])
+
+
+def test_nothing_is_said_of_a_script_too_long_to_read_whole():
+    assert shell.parse("pytest && " + "true | " * 2000 + "false") == []
 
 
 PIECES = [*"pytest go test npm run cd bash -c ssh -k = << EOF $ export docker".split(), *" \n\"'\\(){};&|<>#!", "''"]

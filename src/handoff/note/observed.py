@@ -1,10 +1,11 @@
 """The part of a note that code observes: checks, one-off commands, jobs, files and git."""
 
 import os
-from math import inf
+import re
+from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from handoff import clock, git
 from handoff.note.text import clip, code, counted, safe
@@ -14,6 +15,7 @@ from handoff.session.events import Session
 from handoff.session.jobs import Job, open_todos, running_jobs
 from handoff.session.runs import Check, last_checks
 
+Record = TypeVar("Record", Check, Job, Act)
 OUTCOMES = {"passed": "passed", "failed": "FAILED", "cut short": "was cut short", "unclear": "gave no clear result"}
 ACTS = {False: "Already run", True: "Tried, and failed", None: "Already run, status unknown"}
 SINCE = {True: " Files were edited since.", False: " Nothing edited since.", None: ""}
@@ -37,60 +39,47 @@ class Observed(Struct, omit_defaults=True):
 
 def observe(session: Session, root: str, earlier: Observed | None = None, *, same_terminal: bool = True) -> Observed:
     """`root` is "" when the project is not on this machine. `earlier` belongs to the note that this one builds on."""
-    earlier, top, runs = earlier or Observed(), _top(session, root), files.runs_in(session)
+    earlier, runs = earlier or Observed(), files.runs_in(session)
+    # A transcript spells the project in its own way after a move, or through a symbolic link.
+    within = root and any((path + os.sep).startswith(root + os.sep) for path in (session.folder, session.last_folder))
+    top = root if within else session.folder or root
     branch, commit = git.head(root) if root else ("", "")
     uncommitted = git.uncommitted(root) if root else None
     checks = _worth_keeping(last_checks(session, top, earlier.checks, safe))
     # The transcript does not show what the user or a script changed, so only the work tree can say "nothing".
     untouched = [check for check in checks if check.edited_since is False]
-    changed = git.last_change(root, uncommitted, untouched[0].at) if untouched and uncommitted is not None else inf
+    changed = git.last_change(root, uncommitted, untouched[0].at) if untouched else 0
     for check in untouched:
-        check.edited_since = None if changed > clock.seconds_of(check.at) or files.is_outside(check.folder) else False
-    live = running_jobs(session, earlier.jobs if same_terminal else [])
+        if changed > clock.seconds_of(check.at) or any(re.match(files.OUTSIDE, step.folder) for step in check.steps):
+            check.edited_since = None
     return Observed(
-        checks=[_safe_check(check) for check in checks],
-        jobs=[replace(job, id=clip(job.id, 64), what=clip(job.what, 120), stop=clip(job.stop, 80)) for job in live],
+        checks=[replace(_safe(check), failing=[clip(name, 120) for name in check.failing[:200]]) for check in checks],
+        jobs=[_safe(job) for job in running_jobs(session, earlier.jobs if same_terminal else [])],
         files=[clip(path, 200) for path in files.changed_files(session, top)[::-1]],
         branch=clip(branch, 100),
         commit=clip(commit, 64),
         session_branch=clip(session.branch, 100) if session.branch not in ("HEAD", branch) else "",
         uncommitted=[clip(path, 100) for path in (uncommitted or [])[:8]],
         uncommitted_count=None if uncommitted is None else len(uncommitted),
-        acts=acts.last_of_each([*earlier.acts, *map(_safe_act, acts.one_off_runs(runs))]),
-        refused=[Act(_typed(run.target, 100), run.at) for run in acts.refused(runs)[-2:]],
+        acts=acts.last_of_each([*earlier.acts, *map(_safe, acts.one_off_runs(runs))]),
+        refused=[_safe(Act(run.target, run.at)) for run in acts.refused(runs)[-2:]],
         todos=[clip(todo, 100) for todo in open_todos(session.events)],
         links=[clip(link, 120) for link in session.links[-2:]],
         damaged=session.damaged,
     )
 
 
-def _top(session: Session, root: str) -> str:
-    """The top of the project as the transcript spells it, which may be through a symbolic link."""
-    for folder in (session.folder, session.last_folder) if root and session.folder else ():
-        below = os.path.realpath(folder).removeprefix(root)
-        if os.path.realpath(folder.removesuffix(below)) == root:
-            return folder.removesuffix(below)
-    return session.folder or root
-
-
 def _worth_keeping(checks: list[Check]) -> list[Check]:
     """The failures, the last whole test run, the last narrow one, and the last lint or build; no scratch copy's."""
-    checks = [check for check in checks if not files.is_aside(f"{check.folder}/") or check is checks[-1]]
+    checks = [c for c in checks if not re.match(files.SCRATCH, f"{c.steps[0].folder}/") or c is checks[-1]]
     last = {(s.kind == "test", s.kind == "test" and s.paths | s.names <= {"..."}): c for c in checks for s in c.steps}
     return [check for check in checks if check.outcome == "failed" or check in last.values()][-20:]
 
 
-def _typed(command: str, length: int) -> str:
-    return clip(safe(command[:10_000]).strip().replace("\n", " ↵ "), length)
-
-
-def _safe_act(act: Act) -> Act:
-    return replace(act, command=_typed(act.command, 90), name=clip(act.name, 90), result=clip(act.result, 60))
-
-
-def _safe_check(check: Check) -> Check:
-    texts = {name: _typed(getattr(check, name), 160) for name in ("command", "summary", "folder", "context")}
-    return replace(check, **texts, failing=[clip(name, 120) for name in check.failing[:200]])
+def _safe(record: Record) -> Record:
+    """With each text safe and on one line. A mark keeps the lines of a script apart."""
+    texts = {name: safe(text[:10_000]) for name, text in asdict(record).items() if isinstance(text, str)}
+    return replace(record, **{name: clip(text.strip().replace("\n", " ↵ "), 160) for name, text in texts.items()})
 
 
 def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
@@ -106,8 +95,8 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
         return {"State": state, "Running": running}
     state += _listed("Run earlier", [code(act.command, 50) for act in observed.acts[-4::-1] if not act.failed], 250)
     for act in observed.acts[-3:]:
-        result = f": {code(act.result)}" if act.result[:1].isalnum() else "."
-        state.append(f"{ACTS[act.failed]}: {code(act.command)} ({clock.minute(act.at)}){result}")
+        result = f": {code(act.result, 60)}" if act.result[:1].isalnum() else "."
+        state.append(f"{ACTS[act.failed]}: {code(act.command, 90)} ({clock.minute(act.at)}){result}")
     state += _listed("Still open on the agent's to-do list", observed.todos, 300, between="; ")
     if observed.damaged:
         state.append(f"{counted(observed.damaged, 'damaged line')} of the transcript could not be read.")
@@ -115,21 +104,18 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
     edited = _listed("Edited, newest first", [code(path) for path in observed.files[:9]], 180, len(observed.files))
     return {
         "State": state,
-        "Approval": [f"Refused, not run: {code(act.command)} ({act.at[:10]})." for act in observed.refused],
+        "Approval": [f"Refused, not run: {code(act.command, 100)} ({act.at[:10]})." for act in observed.refused],
         "Running": running,
-        "Recheck": [f"Worth running again: {_command(c, 160)}" for c in stale[-1:] if not c.command.endswith("…")],
+        "Recheck": [f"Due again: {code(c.command)}" for c in stale[-1:] if c.folder == "." and c.command[-1] != "…"],
         "Files and links": edited + [f"Pull request {link}" for link in observed.links],
     }
 
 
-def _command(check: Check, length: int) -> str:
-    where = f" in {code(check.folder, 60)}" * (check.folder != ".")
-    return code(check.command, length) + where + f" under {code(check.context, 60)}" * bool(check.context)
-
-
 def _check_line(check: Check, terse: bool) -> str:
     facts = clock.minute(check.at), f"exit {check.exit}" * bool(check.exit), "earlier session" * check.earlier
-    line = f"{_command(check, 90 if terse else 160)} {OUTCOMES[check.outcome]} ({', '.join(filter(None, facts))})"
+    line = code(check.command, 90 if terse else 160) + f" in {code(check.folder, 60)}" * (check.folder != ".")
+    line += f" under {code(check.context, 60)}" * bool(check.context)
+    line += f" {OUTCOMES[check.outcome]} ({', '.join(filter(None, facts))})"
     if check.mended:
         return f"{line}, but the failing tests that it named have passed since in narrower runs."
     line += f": {code(check.summary, 90)}." if check.summary and not terse else "."

@@ -13,7 +13,7 @@ from handoff.session.steps import LAUNCHERS, step_of
 EFFECTS = {*"anonymise anonymize apply archive backfill create delete deploy destroy drop email grant import".split()}
 EFFECTS |= {*"load merge migrate notify publish purge push release restore revoke rotate seed send submit".split()}
 EFFECTS |= {"truncate", "upgrade", "upload"}
-LOCAL = shell.LOOKERS | {*"apt brew chmod conda cp curl git handoff mkdir mktemp mv pip pip3 rm tmux touch".split()}
+LOCAL = shell.LOOKERS | {*"brew chmod code conda cp curl git handoff mkdir mktemp mv pip pip3 rm tmux touch".split()}
 LOOKING = {*"--help -h -c -e --check api describe diff get install add list logs show status view".split()}
 
 
@@ -26,8 +26,8 @@ class Act(Struct, omit_defaults=True):
 
 
 def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
-    """Oldest first. Where the transcript does not tell whether a command was reached, it is left out."""
-    for _, run, _ in runs:
+    """Where the transcript does not tell whether a command was reached, it is left out."""
+    for run in {(run.target, run.state): run for _, run, _ in runs}.values():
         line = shell.parse(run.target) if run.state in ("done", "failed") and run.exit not in (126, 127) else []
         acting = [n for n, command in enumerate(line) if command.program not in shell.HARMLESS]
         for n, name in [(n, name) for n in acting if (name := _effect(line[n]))]:
@@ -44,11 +44,11 @@ def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
 def _effect(command: shell.Command) -> str:
     if LOOKING.intersection(command.words) or "dry" in command.text:
         return ""
-    words = [word for word in command.words[:6] if " " not in word and "=" not in word]
+    words = [word for word in command.words[:8] if " " not in word and "=" not in word]
     for n, name in enumerate(names := [shell.name_of(word) for word in words]):
         if name in LOCAL or (n and "." in name and names[n - 1] not in LAUNCHERS | {"-f", "-u", "tsx"}):
             return "git push" if words[:2] == ["git", "push"] else ""
-        if EFFECTS.intersection(re.split("[^a-z]+", name)) and not step_of(command):
+        if EFFECTS.intersection(re.split("[^a-z]+", name)) and name != "--release" and not step_of(command):
             return " ".join(words[: n + 1]) + " ".join(["", *words[n + 1 :]]).partition(" -")[0]
     return ""
 

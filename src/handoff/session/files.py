@@ -8,16 +8,13 @@ from handoff.session.steps import step_of
 
 Placed = tuple[int, Run, str]  # a command's place among the events, the command, and the folder where it started
 
-ASIDE = r"/tmp/|/private/|/var/folders/|\$|.*/(?:\.[^/]+|drafts)/"  # scratch files, drafts and the host's own files
+OUTSIDE = r"[/~$]|\.\./|\w:"
+SCRATCH = rf"/tmp/|/private/|/var/folders/|\$|(?:{OUTSIDE}).*/(?:\.[^/]+|drafts)/"  # drafts and the host's files too
+WRITES = (
+    r"^sed .*-i|--fix|--write|(?:>|^tee(?: -a)?) ?(?![&> ]|-a|/tmp|/dev)|^gh pr checkout"
+    r"|^git (?:am|apply|checkout|cherry-pick|clean|merge|mv|pull|rebase|reset|restore|revert|rm|stash|switch)\b(?! -b)"
+)
 READING_TOOL = r"(?i)(?!.*(?:__|replace)).*(?:grep|glob|search|fetch|todo|plan|question|list|read|skill|^ls$|^task.)"
-
-
-def is_outside(path: str) -> bool:
-    return path.startswith(("/", "~", "$", "..")) or path[1:2] == ":"
-
-
-def is_aside(path: str) -> bool:
-    return is_outside(path) and re.match(ASIDE, path) is not None
 
 
 def runs_in(session: Session) -> list[Placed]:
@@ -28,7 +25,7 @@ def changed_files(session: Session, top: str = "") -> list[str]:
     """Newest last. Paths in the project are relative to `top`, or to the folder where the session started."""
     targets = dict.fromkeys(e.target for e in reversed(session.events) if type(e) is Edit and e.state == "done")
     paths = dict.fromkeys(shell.resolved(session.folder, target, top or session.folder) for target in targets if target)
-    return [path for path in paths if not is_aside(path)][::-1]
+    return [path for path in paths if not re.match(SCRATCH, path)][::-1]
 
 
 def last_edits(session: Session, top: str) -> tuple[int, int]:
@@ -37,7 +34,7 @@ def last_edits(session: Session, top: str) -> tuple[int, int]:
     for place in range(len(session.events) - 1, -1, -1):
         if isinstance(call := session.events[place], Call) and call.state != "denied":
             if type(call) is Edit and call.state == "done":
-                if not is_outside(shell.resolved(session.folder, call.target, top)):
+                if not re.match(OUTSIDE, shell.resolved(session.folder, call.target, top)):
                     return place, possible
             elif possible < 0 and type(call) in (Run, Call):
                 writes = any(map(may_write, shell.parse(call.target))) if type(call) is Run else None
@@ -46,5 +43,5 @@ def last_edits(session: Session, top: str) -> tuple[int, int]:
 
 
 def may_write(command: shell.Command) -> bool:
-    known = command.program in shell.LOOKERS or command.program in ("git", "gh", "handoff") or step_of(command)
-    return not known or shell.rewrites(command)
+    known = command.program in shell.LOOKERS or command.program in ("git", "gh", "handoff")
+    return not (known or step_of(command)) or bool(re.search(WRITES, command.text))

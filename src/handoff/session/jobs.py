@@ -1,7 +1,6 @@
 """What a session left under way: background jobs and open to-dos."""
 
 import re
-from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -21,7 +20,7 @@ class Job(Struct, omit_defaults=True):
     stop: str = ""
 
 
-def running_jobs(session: Session, earlier: Sequence[Job] = ()) -> list[Job]:
+def running_jobs(session: Session, earlier: list[Job]) -> list[Job]:
     """A job outlives /clear, so an earlier one stays listed for a day or until it is seen to end."""
     jobs = {job.id: job for job in earlier if clock.seconds_of(job.at) > clock.seconds_of(session.last_at) - clock.DAY}
     for event in session.events:

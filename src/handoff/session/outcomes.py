@@ -14,7 +14,7 @@ INTERRUPTED = r"(?m)^(?:!+ )?KeyboardInterrupt|^Terminated|^Killed|^signal: "
 # A summary is matched from the start of its line, so that a test's name or a log line is never taken for one.
 COUNT = r"\d+ (?:tests? )?(?:x?pass|x?fail|skip|error|warning|deselect|total|todo|pending|flaky|rerun)\w*"
 TEST_SUMMARY = (
-    rf"[= ]*(?:Test(?:s| Suites| Files):? +)?{COUNT}(?:(?:, | \| ){COUNT})*(?: in [\d.]+m?s.*| \(.*\))?[= ]*$"
+    rf"[= ]*(?:(?:Tests|Test [SF]\w+|Errors):? +)?{COUNT}(?:(?:, | \| ){COUNT})*(?: in [\d.]+m?s.*| \(.*\))?[= ]*$"
     r"|ok +\t|ok +\S+\s+(?:[\d.]+s|\(cached)|PASS$|--- FAIL: |test result: |OK(?: \(.*\))?$|\*\* TEST "
     r"|FAIL(?:$|\t| +\S+\s+(?:\[|[\d.]+s$)| +\S+\.[jt]sx?\b| Required test coverage)"
     r"|FAILED (?:\(|\S+\.py|\| \d)|ok \| \d|\d+ (?:examples?|tests?|runs?|doctests?), .*\d+ failures?|[#ℹ] fail \d"
@@ -31,7 +31,7 @@ LAUNCHER_SUMMARY = (
     r"(?:\[INFO\] )?BUILD (?:FAIL|SUCCESS)|g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |\s?ELIFECYCLE|ERROR task "
     r"|error Command failed|error: (?:script|Recipe) .* (?:exited|failed)"
 )
-GOOD = r"(?i)^ok|pass|succe|finished|built in|\b(?:0|no) (?:issue|error|failure|offense|remain)|fail(?:ures:)? 0|^DONE"
+GOOD = r"(?i)^ok|pass|succe|finished|built in|\b(?:0|no) (?:issue|error|fail|offense|remain)|fail(?:ures:)? 0|^DONE"
 BAD = (
     r"\b[1-9]\d* (?:tests? )?(?:fail|error(?!.*\b0 remaining)|issue|offense)|(?:Failures|Failed|Errors): +[1-9]|FAIL"
     rf"|fail [1-9]|^error|\*\*\*|^npm |ELIFE|task failed|Some tests|^Failed to|^(?:{DIAGNOSTIC})"
@@ -46,8 +46,10 @@ NEVER_STARTED = (
     r"|Failed to spawn|No rule to make target .[\w:-]+'\.|cd:.* (?:[Nn]o such file|can't cd)|connect to the Docker"
     r"|^service .* not running|No such container|^ERROR: (?:file or directory not found|not found: |usage: )|E902 "
     r"|no such command|no task \S+ found|^go: (?:cannot find|go.mod file)|(?:Script|Command) \S+ not found"
+    r"|could not find .Cargo.toml|no makefile found|npm \S+ code ENOENT|^\w*sh: .*: No such file or directory$"
 )
 NOTHING_RAN = r"(?im)no tests (?:ran|to run)|No tests? (?:files )?found|Ran 0 tests|^\W*0 (?:pass|examples)|ok\. 0 pass"
+ONE_A_RUN = r".*\d+ \w+ in \d|Tests:.*total|Found \d|All checks|Success:|\d+ issues"
 QUIET = ("go build", "go vet", "tsc")  # they print nothing but diagnostics
 
 
@@ -55,31 +57,35 @@ def results(
     line: list[Command], steps: dict[int, Step], code: int | None, output: str, *, cut: bool
 ) -> Iterator[tuple[int, Outcome, int | None, list[str]]]:
     """For each check that started: its place in the line, its outcome, its own exit status and its summary lines."""
-    said = {place: _summaries(place, steps, output) for place in steps}
-    missing = code in (126, 127, 9009) or re.search(NEVER_STARTED, output[-3000:])
+    said = {place: _summaries(line, place, steps, output) for place in steps}
+    missing = code in (126, 127) or bool(re.search(NEVER_STARTED, output[-3000:]))
+    missing = missing and not _lines(output, TEST_SUMMARY, DIAGNOSTIC)
     cut = cut or code in KILLED or bool(re.search(INTERRUPTED, output[-600:]))
-    cleared = {n for n in range(len(line)) for later in steps if said[later] and _needs(line, later, n)}
+    faults = {place: [text for text in lines if re.search(BAD, text)] for place, lines in said.items()}
+    # A check with a summary of its own was reached, so all before it in an `&&` chain succeeded.
+    reached = [n for n in steps if said[n] and not any(faults[m] and said[n][0] in said[m] for m in steps if m < n)]
+    cleared = {n for later in reached for n in range(later) if decides(line, n, later)}
     blamed = [n for n in range(len(line)) if code and n not in cleared and decides(line, n)]
     blamed, failed = [n for n in blamed if line[n].program not in HARMLESS], len(line)
     for place, step in steps.items():
-        bad = [text for text in said[place] if re.search(BAD, text)]
-        good = [text for text in said[place] if re.search(GOOD, text) and not re.search(NOTHING_RAN, text)]
+        bad, good = faults[place], [t for t in said[place] if re.search(GOOD, t) and not re.search(NOTHING_RAN, t)]
         status = 0 if place in cleared or (code == 0 and decides(line, place)) else _echoed(line, place, output)
         status = code if blamed == [place] else status
-        if (status != 0 and missing and not _are(TEST_SUMMARY, said[place])) or _needs(line, place, failed):
+        if (status != 0 and missing) or (failed < place and not said[place] and decides(line, failed, place)):
             continue
         if status in KILLED or (cut and status != 0):
             yield place, "cut short", status, []
         elif step.kind == "test" and not (good or bad) and (said[place] or re.search(NOTHING_RAN, output[-3000:])):
             yield place, "unclear", None, said[place]
-        elif status == 0 and not _are(TEST_SUMMARY, [text for text in said[place][-1:] if text in bad]):
+        elif status == 0 and not (bad and bad[-1] == said[place][-1] and _lines(bad[-1], TEST_SUMMARY)):
             yield place, "passed", None, good
         elif bad or status or (place in blamed and not good and steps.keys() >= set(blamed)):
-            failed = place if status is None and said[place] and not said.get(max(steps)) else failed
+            failed = place if status or bad else failed
             yield place, "failed", status, bad
         else:
             silent = step.tool in QUIET and not re.search(r"(?mi)error|^go: |\.go:\d|background", output)
-            shown = (good or (code == 0 and silent and not line[place].writes)) and _unfiltered(line, place, output)
+            hidden = code != 0 or re.search(">(?!&)", line[place].text)
+            shown = (good or (silent and not hidden)) and _unfiltered(line, place, output)
             yield place, "passed" if shown else "unclear", None, good if shown else []
 
 
@@ -91,8 +97,7 @@ def readable(output: str) -> str:
 
 
 def tests_failed(output: str) -> bool:
-    lines = [text for text in readable(output[-3000:]).split("\n") if "fail" in text.lower()]
-    return any(re.search(BAD, text) for text in _are(TEST_SUMMARY, lines))
+    return any(re.search(BAD, text) for text in _lines(readable(output[-3000:]), TEST_SUMMARY))
 
 
 def decides(line: list[Command], place: int, last: int = -1) -> bool:
@@ -102,30 +107,29 @@ def decides(line: list[Command], place: int, last: int = -1) -> bool:
     return not (hidden or optional) and all(each.then in ("&&", "|") for each in line[place:last])
 
 
-def _needs(line: list[Command], later: int, place: int) -> bool:
-    return later > place and decides(line, place, later)
+def _lines(output: str, *patterns: str) -> list[str]:
+    """The lines that start as one of the patterns. Each is compiled alone and once, since that is most of the cost."""
+    found = {m.start(): m[0] for pattern in patterns for m in re.finditer(f"(?m)^(?={pattern}).+", output)}
+    return [found[start] for start in sorted(found)]
 
 
-def _are(summary: str, lines: list[str]) -> list[str]:
-    return [text for text in lines if re.match(summary, text)]
-
-
-def _summaries(place: int, steps: dict[int, Step], output: str) -> list[str]:
+def _summaries(line: list[Command], place: int, steps: dict[int, Step], output: str) -> list[str]:
     """The summary lines that can be this check's."""
-    lines = re.findall(f"(?m)^(?={TEST_SUMMARY}|{DIAGNOSTIC}|{OTHER_SUMMARY}|{LAUNCHER_SUMMARY}).+", output)[-300:]
     step, alike = steps[place], [n for n in steps if (steps[n].kind == "test") == (steps[place].kind == "test")]
     if step.kind == "test":
-        tests = _are(TEST_SUMMARY + f"|{LAUNCHER_SUMMARY}" * (len(alike) == len(steps)), lines)
-        lines = tests or [text for text in lines if len(steps) == 1 and re.search(BAD, text)]
-    elif len(steps) > 1:
-        shared = "[build failed]" in output or (step.tool in QUIET and _are(r"\d+ issues", lines))
-        lines = [] if shared else _are(DIAGNOSTIC + f"|{OTHER_SUMMARY}" * (step.tool not in QUIET), lines)
-    if any(steps[later].covers(steps[n]) for n in alike for later in alike if later > n):  # one check, run again
-        return lines[-1:] if place == alike[-1] else lines[:1] if place == alike[0] else []
-    if len(counts := _are(rf"[= ]*(?:Tests: +)?{COUNT}.*(?: in \d|total)", lines)) == len(alike) > 1:  # one line each
-        return [counts[alike.index(place)]]
-    speaking = [n for n in alike if steps[n].tool not in QUIET]
-    return lines if len(lines) >= len(speaking) or any(re.search(BAD, text) for text in lines) else []
+        lines = _lines(output, TEST_SUMMARY, *[LAUNCHER_SUMMARY] * (len(alike) == len(steps)))
+        lines = lines or [t for t in _lines(output, DIAGNOSTIC, OTHER_SUMMARY) if len(steps) == 1 and re.search(BAD, t)]
+    elif len(steps) == 1:
+        lines = _lines(output, TEST_SUMMARY, DIAGNOSTIC, OTHER_SUMMARY, LAUNCHER_SUMMARY)
+    else:  # a diagnostic may be from the tests' build, or from the linter that follows
+        shared = "[build failed]" in output or (step.tool in QUIET and " issues:" in output)
+        lines = [] if shared else _lines(output, DIAGNOSTIC, *[OTHER_SUMMARY] * (step.tool not in QUIET))
+    if any(steps[m].covers(steps[n]) and not decides(line, n, m) for n in alike for m in alike if m > n):  # run again
+        return [] if len(lines) < 2 else lines[-1:] if place == alike[-1] else lines[:1] if place == alike[0] else []
+    if len(alike) > 1 and len(each := _lines("\n".join(lines), ONE_A_RUN)) == len(alike):
+        return [each[alike.index(place)]]
+    speaking = sum(steps[n].tool not in QUIET for n in alike)
+    return lines if len(lines) >= speaking or any(re.search(BAD, text) for text in lines) else []
 
 
 def _echoed(line: list[Command], place: int, output: str) -> int | None:

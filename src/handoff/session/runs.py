@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from handoff.session import files, outcomes, shell
 from handoff.session.events import JobEnded, Run, Session
 from handoff.session.steps import Step, step_of
 
+SETS_ASIDE = r"git (?:-C \S+ )?(stash|checkout|switch)(?! list| show| drop| clear| -- | -[bc] ) ?(\S*)"
 BESIDE = shell.HARMLESS | {"grep", "head"}  # a line that runs only these beside its check is shown whole
 
 
@@ -38,10 +40,10 @@ def last_checks(
     baselines, (edited, maybe_edited) = list(_baselines(runs)), files.last_edits(session, top)
     checks: list[Check] = []
     clear: list[tuple[Step, Check]] = []
+    steps_of = cache(lambda typed, folder: _steps(shell.parse(typed, folder), own, top).values())
     for place, run, folder in reversed(runs):
-        steps = _steps(shell.parse(run.target, folder), own, top).values()
-        waiting = run.state == "denied" or (run.job and run.job not in endings)
-        if waiting or all(any(later.covers(step) for later, _ in clear) for step in steps):
+        steps, waiting = steps_of(run.target, folder), run.state == "denied" or (run.job and run.job not in endings)
+        if waiting or len(checks) > 200 or all(any(by.covers(step) for by, _ in clear) for step in steps):
             continue
         line = [shell.masked(command, mask) for command in shell.parse(run.target, folder)]
         for n, check in reversed(_judged(run, endings.get(run.job) or run, line, _steps(line, own, top)).items()):
@@ -56,19 +58,19 @@ def last_checks(
             inner = shell.parse("\n".join(echoed), line[n].folder, line[n].context) if len(steps) == 1 else []
             settled = check.steps + [*_steps(inner, set(), top).values()] * (not check.steps[0].setting)
             clear += [(step, check) for step in settled if check.outcome in ("passed", "failed")]
-        if len(checks) >= 200:
-            break
     carried = [replace(c, earlier=True, edited_since=c.edited_since or edited >= 0 or None) for c in earlier]
     carried = [c for c in carried if c.outcome == "failed" and _stands(c, [p for p in clear if p[1].at >= c.at])]
     return sorted(carried + checks[::-1], key=lambda check: check.at)
 
 
 def _steps(line: list[shell.Command], own: set[str], top: str) -> dict[int, Step]:
-    return {n: step for n, command in enumerate(line[:100]) if (step := step_of(command, top, own))}
+    return {n: step for n, command in enumerate(line[:60]) if (step := step_of(command, top, own))}
 
 
 def _judged(run: Run, end: Run | JobEnded, line: list[shell.Command], steps: dict[int, Step]) -> dict[int, Check]:
-    code, output = 1 if end.exit is None and end.state == "failed" else end.exit, outcomes.readable(run.output)
+    output = outcomes.readable(run.output)
+    # A failed call with no exit status can be a refusal, so it needs a summary to count as a failure.
+    code = 1 if end.exit is None and end.state == "failed" and (end is not run or " pass" in output) else end.exit
     checks: dict[int, Check] = {}
     for n, outcome, status, lines in outcomes.results(line, steps, code, output, cut=end.state == "cut"):
         # The last line with a count, unless it speaks for one package of several.
@@ -78,9 +80,9 @@ def _judged(run: Run, end: Run | JobEnded, line: list[shell.Command], steps: dic
         check = Check(line[n].text, outcome, run.at, list(dict.fromkeys(map("".join, names))), steps=[steps[n]])
         check.exit, check.summary, check.folder = status if end.exit is not None else None, summary, line[n].folder
         check.context = "; ".join(part for part in line[n].context if part not in line[n].text and "set -" not in part)
-        twins = [m for m, c in checks.items() if (c.outcome, c.summary, c.exit) == ("failed", summary, None)]
-        if twins and outcome == "failed" and not status:  # the output does not tell which of them failed
-            twin = checks.pop(twins[0])
+        failed = [m for m in checks if checks[m].outcome == outcome == "failed" and not (status or checks[m].exit)]
+        if twins := [m for m in failed if steps[m] != steps[n] and checks[m].summary in (summary, "")]:
+            twin = checks.pop(twins[0])  # the output does not tell which of them failed
             typed = run.target[max(0, run.target.find(twin.command)) :]
             check = replace(twin, command=typed, steps=twin.steps + check.steps)
         elif len(run.target) <= 100 and not line[n].context and all(c is line[n] or c.program in BESIDE for c in line):
@@ -109,13 +111,12 @@ def _own_runner(run: Run) -> str:
 
 def _baselines(runs: list[files.Placed]) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
     """The stretches in which the work was set aside by a stash or a checkout. What ran there ran on other code."""
-    stashes: list[tuple[int, int]] = []
+    aside: dict[str, tuple[int, int]] = {}
     for place, run, _ in runs:
-        line = shell.commands(run.target) if run.state != "denied" and "git " in run.target else []
-        moves = [(place, n) for n, words in enumerate(line) if words[:2] in (["git", "checkout"], ["git", "switch"])]
-        yield from zip(moves[::2], moves[1::2], strict=False)
-        for n, words in enumerate(line):
-            if words[:2] == ["git", "stash"] and {"pop", "apply"}.intersection(words):
-                yield stashes.pop() if stashes else (place, n), (place, n)
-            elif words[:2] == ["git", "stash"] and not {"list", "show", "drop", "clear"}.intersection(words):
-                stashes.append((place, n))
+        for n, words in enumerate(shell.commands(run.target) if run.state != "denied" and "git " in run.target else ()):
+            if found := re.match(SETS_ASIDE, " ".join(words)):
+                verb, start = found[1], aside.pop(found[1], None)
+                if start and (found[2] in ("pop", "apply", "-") or (verb != "stash" and start[0] == place)):
+                    yield start, (place, n)
+                elif found[2] not in ("pop", "apply"):
+                    aside[verb] = place, n

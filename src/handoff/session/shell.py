@@ -15,7 +15,6 @@ SHELLS = {"sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh"}
 MOVERS = {"cd", "pushd", "popd", "set-location", "push-location", "pop-location"}
 HARMLESS = MOVERS | {*"echo printf export set source . true sleep tail tee done fi select-object out-string".split()}
 LOOKERS = HARMLESS | {*"[ awk cat cut diff find grep head jq ls nl ps pwd rg sed sort test tr uniq wc which".split()}
-REWRITES = {*"am apply checkout cherry-pick clean merge mv pull rebase reset restore revert rm stash switch".split()}
 
 
 class Command(Struct):
@@ -26,7 +25,6 @@ class Command(Struct):
     text: str  # as typed
     folder: str
     context: tuple[str, ...]  # its variables, the line's exports, and the container whose script it is part of
-    writes: list[str]
     then: str = ";"  # the operator after it
 
 
@@ -35,10 +33,10 @@ def unquoted(word: str) -> str:
 
 
 def name_of(word: str) -> str:
-    name = unquoted(word).replace("\\", "/").rpartition("/")[2].lower()
-    return name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
+    return re.sub(r"\.(?:exe|cmd|bat)$", "", unquoted(word).replace("\\", "/").rpartition("/")[2].lower())
 
 
+@lru_cache(maxsize=1024)
 def resolved(folder: str, path: str, top: str = "") -> str:
     """Relative to `top` if it is inside. A path that starts with a variable stays, since it could lead anywhere."""
     folder, path, top = (text.replace("\\", "/") for text in (folder, path, top))
@@ -58,7 +56,8 @@ def parse(line: str, folder: str = ".", context: tuple[str, ...] = ()) -> list[C
     groups: list[tuple[int, str, tuple[str, ...]]] = []
     tokens: list[re.Match[str]] = []
     first, previous = 0, folder  # `first` is the place of the command or group that the next operator follows
-    for token in re.finditer(TOKEN, line[:20_000] + "\n"):
+    every = list(re.finditer(TOKEN, line + "\n")) if len(line) < 100_000 else []
+    for token in every if len(every) < 1000 else ():  # of a longer script we say nothing
         mark = token[0].replace("|&", "|")
         if mark not in ("&&", "||", "|", ";", "&", "\n", "(", ")") and (tokens or mark not in ("{", "}")):
             tokens += [token] if mark[0] != "#" else []
@@ -69,7 +68,7 @@ def parse(line: str, folder: str = ".", context: tuple[str, ...] = ()) -> list[C
             if command.program in MOVERS:
                 target = unquoted(command.words[-1]) if command.words[1:] else "-" if "pop" in command.program else "~"
                 folder, previous = previous if target == "-" else resolved(folder, target), folder
-            elif command.program in ("export", "set", "source", ".") or command.text.startswith("$env:"):
+            elif re.match(r"(?:export|set|unset|source|\.|nvm use|conda activate) |\$env:", command.text):
                 context += (command.text,)
         elif mark in ("\n", "&"):
             continue  # a line that goes on after an operator, or PowerShell's call operator
@@ -86,11 +85,11 @@ def parse(line: str, folder: str = ".", context: tuple[str, ...] = ()) -> list[C
 
 def _command(line: str, tokens: list[re.Match[str]], folder: str, context: tuple[str, ...]) -> Command:
     start = next((token for token in tokens if token[0] not in ("if", "do", "then", "else")), tokens[0]).start()
-    command, words = Command("", [], line[start : tokens[-1].end()], folder, context, []), (t[0] for t in tokens)
+    command, words = Command("", [], line[start : tokens[-1].end()], folder, context), (t[0] for t in tokens)
     for word in words:
-        if ("<" in word or ">" in word) and (redirect := re.match(r"[\d&*]?(>>?|<+)(.*)", word)):
-            target = unquoted(redirect[2] or next(words, ""))
-            command.writes += [target] if ">" in redirect[1] and target[:1] != "&" else []
+        if word.lstrip("12&*").startswith(("<", ">")):
+            if word[-1] in "<>":  # its file is the next word
+                next(words, "")
         elif command.words or not (word in PREFIXES or word[0] in "-0123456789" or "=" in word):
             command.words.append(word)
         elif "=" in word or word in ("-u", "-C", "-s"):
@@ -117,13 +116,3 @@ def masked(command: Command, mask: Callable[[str], str]) -> Command:
     text = mask(command.text)
     words = [word if word in text else "[redacted]" for word in command.words]
     return replace(command, words=words, context=tuple(map(mask, command.context)))
-
-
-def rewrites(command: Command) -> bool:
-    """Whether the command sets out to change files without leaving an edit record."""
-    program, rest = command.program, command.words[1:]
-    if program == "git":
-        return bool(REWRITES.intersection(rest[:1])) and not {"list", "show", "-b", "-c"}.intersection(rest)
-    in_place = program in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in rest)
-    written = [path for path in command.writes + rest * (program == "tee") if not path.startswith(("/tmp", "/dev"))]
-    return bool(in_place or {"--fix", "--write"}.intersection(rest) or (written and program in LOOKERS))

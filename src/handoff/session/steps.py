@@ -24,13 +24,15 @@ WITH_VERBS |= {*"vite next ng rails zig composer cmake meson manage.py artisan t
 LAUNCHERS = SHELLS | PACKAGERS | {*"run exec npx bunx uvx uv poetry pipenv pdm bundle python python3 py php".split()}
 LAUNCHERS |= {*"ruby coverage xvfb-run cross-env rtk".split()}
 ELSEWHERE = {*"docker docker-compose podman kubectl ssh wsl nix conda pixi direnv dotenv op doppler sail".split()}
-NO_VERDICT = {*"--version --help -h --collect-only --co --list -list --listTests --markers --dry-run --init".split()}
-NO_VERDICT |= {*"--watch --no-run install add init version autoupdate".split()}
+NO_VERDICT = (
+    r" (?:--version|--help|-h|--collect-only|--co|--?list\w*|--markers|--dry-run|--init|--watch|--no-run)(?: |$)"
+    r"|(?<!-k)(?<!test) (?:install|add|init|version|autoupdate)(?: |$)|^(?:make|just) (?:.* )?-n\b|^go test .*-c\b"
+)
 # These change how a run reports, not what it finds. An option that is listed nowhere makes it another check.
 COSMETIC = (
     r"-[qvsx]+|-r[a-zA-Z]|-m|--|--(?:verbose|quiet|silent|(?:no-?)?(?:colou?r|capture|header|cov|daemon|fail-fast)|run"
-    r"|exitfirst|bail|runInBand|noEmit|watch(?:All)?=false|rm|frozen|fix|coverage)|-j?[\d.]+|-i?[tT]|clean|run"
-    r"|(?:set |\$env:)?(?:\w*(?:CACHE|COLOR|BACKTRACE|UNBUFFERED)\w*|CI|TERM|PATH)=\S*|set [-+].*|.*activate"
+    r"|ci|exitfirst|bail|runInBand|noEmit|watch(?:All)?=false|rm|frozen|fix|coverage)|-j?[\d.]+|-i?[tT]|clean|run"
+    r"|(?:set |\$env:)?(?:\w*(?:CACHE|COLOR|BACKTRACE|UNBUFFERED)\w*|TERM|PATH)=\S*|set [-+].*|.*env/\w+/activate"
 )
 COSMETIC_VALUE = {*"--tb -n -j -count -timeout --timeout --maxfail --reporter --cov-report --durations".split()}
 BY_NAME = {"-k", "-run", "-t", "--grep", "-g", "--testNamePattern", "--filter", "--tests", "-Dtest"}
@@ -69,10 +71,11 @@ class Step(Struct, omit_defaults=True):
 
 def step_of(command: Command, top: str = "", own: Container[str] = ()) -> Step | None:
     """The check that a command runs, past any launchers. `own` are the project's own test commands, whole."""
-    if command.program in LOOKERS or NO_VERDICT.intersection(command.words):
+    if command.program in LOOKERS or re.search(NO_VERDICT, " ".join(command.words)):
         return None
     words, elsewhere = [unquoted(word) for word in command.words], False
     setting = [unquoted(part).removeprefix("export ") for part in command.context]
+    setting += re.findall(r"env[\w.-]+(?=/bin/)", words[0])  # one of several virtual environments
     for place, word in enumerate(words[:24]):
         name, before = word if word[:1] == "-" else name_of(word), words[place - 1] if place else ""
         if before not in ("--with", "--from", "logs", "pull", "up") and (found := _tool(name, words[place + 1 :])):
@@ -100,7 +103,7 @@ def _tool(name: str, rest: list[str]) -> tuple[str, str, list[str], list[str]] |
         option = any(re.match(r"[-+]|workspace$", each) for each in rest[: place + 1][-2:])  # or an option's value
         if not (option or word == "run" or name in TARGETS):
             break
-    if name == "make" and all(word[:1] in "-0123456789" or word == "all" for word in rest):
+    if re.fullmatch(r"make(?: -\S+| \d+| all)*|docker build .*", " ".join([name, *rest])):
         return "build", name, [], rest
     return ("test", name, rest, []) if re.fullmatch(SCRIPT, name) else None
 
