@@ -1,6 +1,5 @@
 """Choosing what the Turns section shows. Everything is an excerpt, word for word; ranking only decides what fits."""
 
-import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -13,6 +12,7 @@ from msgspec import Struct
 from handoff.note.said import Message, quote
 from handoff.note.text import units
 from handoff.session import outline
+from handoff.session.cues import unspaced
 from handoff.session.turns import Ending, Kind
 
 AGENT_ROOM, AGENT_SHARE = 5500, 0.6  # the user's words come first, but leave the lesser of these to the rest
@@ -30,6 +30,7 @@ KINDS: dict[Kind, tuple[str, float]] = {
     "commit": ("Committed", 0.8),
     "calls": ("Last calls", 3),
 }
+_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 MARKS = {"answered": "", "interrupted": " (interrupted)", "error": " (cut off)", "unfinished": " (not finished)"}
 
 
@@ -102,7 +103,11 @@ def _take(pieces: Iterable[Piece], room: int, order: list[Piece]) -> int:
 
 
 def _unshown(piece: Piece | None) -> list[Piece]:
-    return [piece, *_unshown(piece.needs)] if piece and not piece.shown else []
+    chain = []
+    while piece and not piece.shown:
+        chain.append(piece)
+        piece = piece.needs
+    return chain
 
 
 def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], list[Piece]]:
@@ -141,7 +146,11 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
 @lru_cache(maxsize=20_000)
 def _terms(text: str) -> frozenset[str]:
     """Words by their first letters, and pairs of characters in scripts without spaces."""
-    return frozenset(re.findall(r"([a-z\d\xc0-\u052f]{2,6}|[^\0-\u2e7f]{2})[a-z\d\xc0-\u052f]*", text.lower()))
+    words = text.lower().encode().translate(_SPACES).decode().split()
+    pairs = [
+        word[at : at + 2] for word in words if not word.isascii() and unspaced(word) for at in range(0, len(word), 2)
+    ]
+    return frozenset([word[:6] for word in words if len(word) > 1] + pairs)
 
 
 def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:

@@ -27,7 +27,7 @@ def plain(text: str) -> Iterator[str]:
             continue
         linked = re.sub(r"\[([^][\n]+)\]\([^()\s]+\)", r"\1", block) if "](" in block else block
         for raw in linked.replace("`", "").splitlines():
-            if (line := " ".join(raw.split())).strip("|-:=*_#> "):
+            if (line := " ".join(raw.split())).strip("|-:=*_#> ") and line[:2] != "::":  # "::" instructs the host
                 yield "# " + line.lstrip("# ") if line.startswith(("# ", "##")) else line.removeprefix("> ")
 
 

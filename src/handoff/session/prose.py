@@ -1,6 +1,7 @@
 """Split prose into sentences, word for word, each on one line."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from handoff.session.cues import tokens
@@ -50,16 +51,11 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
 
 def sentences(line: str) -> Iterator[str]:
     """Of one line with single spaces. A stop inside quotation marks or a code span ends nothing."""
-    start, masked = 0, line
-    if any(map(line.__contains__, ('"', "`", " '"))) or line[:1] == "'" or not line.isascii():
-        masked = re.sub(_QUOTES, lambda quote: quote[0][0] + "x" * (len(quote[0]) - 2) + quote[0][-1], line)
-    for stop in re.finditer(r'[.!?][)*]*(?= )|[。！？][」』）”`"。！？*]*|$', masked):
-        word = masked[masked.rfind(" ", 0, stop.start()) + 1 : stop.start() + 1].lower().lstrip("(*")
-        numbered = word[:-1].isdigit() and stop.start() - start < 6
-        goes_on = word == "etc." and line[stop.end() + 1 : stop.end() + 2].islower()
-        if stop[0][:1] in tuple(".!?") and (
-            len(word) < 2 or word[-2:] == ".." or word in _ABBREVIATIONS or numbered or goes_on
-        ):
+    start, stops = 0, list(re.finditer(r'[.!?][)*]*(?= )|[。！？][」』）”`"。！？*]*|$', line))
+    quoting = len(stops) > 1 and (any(map(line.__contains__, '"`“«「『‘')) or " '" in f" {line}")
+    quotes = [quote.span() for quote in re.finditer(_QUOTES, line)] if quoting else []
+    for stop in stops:
+        if stop[0] and not _ends(line, start, stop, quotes):
             continue
         while (cut := line.find(" ", start + SENTENCE_LIMIT, stop.end())) > 0:
             yield line[start:cut].strip()
@@ -67,3 +63,12 @@ def sentences(line: str) -> Iterator[str]:
         if sentence := line[start : stop.end()].strip():
             yield sentence
         start = stop.end()
+
+
+def _ends(line: str, start: int, stop: re.Match[str], quotes: list[tuple[int, int]]) -> bool:
+    if (before := bisect_left(quotes, (stop.start(), 0))) and stop.start() < quotes[before - 1][1]:
+        return False
+    word = line[max(start, line.rfind(" ", start, stop.start()) + 1) : stop.start() + 1].lower().lstrip("(*")
+    goes_on = word == "etc." and line[stop.end() + 1 : stop.end() + 2].islower()
+    goes_on |= word[-2:] in (word[-1], "..") or word in _ABBREVIATIONS or (word[:-1].isdigit() and stop.end() < 6)
+    return word[-1] in "。！？" or not goes_on
