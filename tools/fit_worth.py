@@ -31,8 +31,8 @@ LEAST = 0.15  # a smaller weight changes no choice, and is not written
 # A few hundred labels cannot teach a rare cue, so the fit shrinks towards these instead of towards zero.
 PRIOR = {
     **dict.fromkeys(("binding", "answer", "size", "defines"), 1.0),
-    **dict.fromkeys(("wish", "should", "choose", "reject", "home", "propose", "opinion", "casual"), 0.6),
-    **dict.fromkeys(("scope", "correct", "interjected", "habit", "we", "i", "negation", "only"), 0.3),
+    **dict.fromkeys(("wish", "should", "choose", "propose", "opinion", "casual"), 0.6),
+    **dict.fromkeys(("scope", "correct", "interjected", "we", "i", "negation", "only"), 0.3),
     **dict.fromkeys(("opens_task", "opens_ask", "asks", "long_message", "beside_paste", "link"), -0.5),
     **dict.fromkeys(("quoted", "polished", "opens_question", "tiny", "leads_in", "document"), -1.0),
 }

@@ -25,7 +25,7 @@ KINDS: dict[Kind, tuple[str, float]] = {
     "approved": ("Approved plan", 0.75),
     "proposed": ("Proposed plan", 0.75),
     "rejected": ("Refused plan", 0.4),
-    "report": ("Subagent's report", 0.55),
+    "report": ("Subagent's report", 0.45),
     "summary": ("Host's summary", 0.9),
     "commit": ("Committed", 0.8),
     "calls": ("Last calls", 3),
@@ -116,7 +116,7 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
     others: dict[str, Piece] = {}
     for t, turn in enumerate(turns):
         age, request = len(turns) - 1 - t, None
-        weight = (1 + 0.8 * 0.7**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
+        weight = (1 + 1.1 * 0.6**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
         for m, message in enumerate(turn.said):
             long = sum(len(s.text) for s in message.sentences if not s.pasted) > LONG_MESSAGE * (1 if age else 4)
             for s, sentence in enumerate(message.sentences):

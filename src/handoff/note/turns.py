@@ -69,7 +69,9 @@ def _add_loose_ends(turn: Turn, acts: list[Event], calls: list[Call]) -> None:
         options = "; ".join(_line(option, 100) for option in asked.options[:6])
         turn.question = (_line(asked.text, 400) + f" Options: {options}" * bool(options)).replace("**", "")
     if turn.ending != "answered" and calls:
-        shown = (f"{_line(call.tool, 40)} {code(call.target, 100)} ({call.state})" for call in calls[-3:])
+        shown = (
+            f"{_line(call.tool, 40)} {call.target and code(call.target, 100)} ({call.state})" for call in calls[-3:]
+        )
         turn.parts.append(Part("calls", said.unquoted("; ".join(shown)), len(turn.said)))
 
 
@@ -104,7 +106,7 @@ def _name(turn: Turn) -> tuple[str, float]:
             return line.partition("] " if part.kind == "commit" else " ")[2], 4
     typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences[:2] if not s.pasted]
     task = next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
-    return task, 0.3 if task.endswith(("?", "？", ":")) else 1
+    return task, 0.3 if task.endswith(("?", "？", ":")) or task.startswith("/") else 1
 
 
 def title_of(turns: list[Turn]) -> str:

@@ -9,15 +9,8 @@ _SPACED = {
     "mandatory our_convention our_policy nunca siempre sempre jamás jamais toujours immer niemals nie никогда всегда "
     "désormais dorénavant ab_jetzt künftig de_ahora_en prohibido proibido interdit verboten запрещено evita evite "
     "évite vermeide избегай no_uses não_use nutilise не_используй",
-    "scope": "this_repo this_repository this_project this_codebase this_team our_codebase this_monorepo everywhere "
-    "anywhere throughout whenever every_time each_time by_default before_every after_every before_each after_each "
-    "before_committing before_pushing before_merging before_you in_all for_all for_every on_every in_every for_any "
-    "in_the_future exclusively",
-    "should": "should shouldnt shoud shuold have_to has_to need_to needs_to needs need require requires ought",
-    "home": "belong belongs live_in lives_in go_in goes_in go_under go_into go_through goes_through stay_in stays_in "
-    "stay_out go_to",
-    "limit": "until under below compatible compatibility short small simple concise minimal brief free out_of in_sync "
-    "backwards backward separate above atomic",
+    "scope": "this_repo this_project this_codebase everywhere anywhere whenever every_time each_time by_default",
+    "should": "should shouldnt have_to has_to need_to needs_to needs need require requires ought belong belongs",
     "pointer": "it that this them those these here there both",
     "question": "why what whats how where when_did which who is are does did do_we do_you do_i can could would "
     "should_we should_i isnt doesnt shouldnt_we dont_we dont_you have_you any_idea",
@@ -25,13 +18,8 @@ _SPACED = {
     "propose": "can_we could_we lets let_us we_should we_could we_can we_need how_about what_if",
     "task": "fix add run commit push check review refactor rename create update implement show explain look open "
     "merge write make remove delete move find list read try test continue give tell go deploy investigate debug build",
-    "habit": "use prefer keep write name store put follow ask run answer respond reply speak talk stick treat log "
-    "prefix sign indent format wrap tell check wait squash",
-    "choose": "go_with going_with switch_to switching_to stick_with stick_to sticking_with settle_on settled_on "
-    "decided decision lets_use well_use will_use lets_keep lets_go_for opt_for chose vamos_usar vamos_a_usar usaremos "
-    "on_part_sur wir_nehmen будем_использовать",
-    "reject": "is_out are_out ruled_out rule_out dead_end off_the_table not_an_option a_no_go non_starter "
-    "not_going_with decided_against rejected_the wont_use not_be_using abandon scrap",
+    "choose": "go_with going_with switch_to stick_with stick_to settle_on decided decision lets_use well_use will_use "
+    "lets_keep opt_for chose ruled_out dead_end not_an_option abandon vamos_a_usar wir_nehmen будем_использовать",
     "wish": "i_want id_like i_would i_prefer id_prefer id_rather i_like would_be we_want i_need dont_want dont_like "
     "i_hate id_love fine quiero prefiero quero prefiro je_veux je_préfère ich_möchte ich_will хочу",
     "correct": "no nope nah actually instead rather i_meant i_mean i_said revert undo wrong but still anymore",

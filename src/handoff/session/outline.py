@@ -13,7 +13,7 @@ _TURNING = frozenset(
     "until because cause problem recommend recommendation".split()
 )
 _TURNING_UNSPACED = "ない ません 未 原因 ただし ではなく 不 没 但 因为 建议 않 때문".split()
-_ANNOUNCING = ("Let me", "Let's", "Now ", "I'll ", "I’ll ", "I'm ", "I’m ", "I will ", "Next")
+_ANNOUNCING = ("Let me", "let me", "Let's", "Now ", "I'll ", "I’ll ", "I'm ", "I’m ", "I will ", "Next")
 _FOUND = ("found ", "i found", "i see the", "now i see", "root cause", "the problem", "the issue", "bottom line")
 _LEANING = ("It ", "It'", "This", "That", "They", "These", "Those", "So ", "But ", "Then ", "Otherwise")
 
@@ -48,7 +48,7 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
             stress = max(stress, min(0.7, sum(map(len, marked.split("**")[1::2])) / 35))
             weight = (1 + stress) * (0.8 if n else 1) * _by_wording(sentence)
             if mid_turn:
-                weight *= 0.15 if sentence.startswith(_ANNOUNCING) else 1
+                weight *= 0.15 if not stress and any(map(sentence[:20].__contains__, _ANNOUNCING)) else 1
             else:  # a reply opens with its verdict, and closes with what comes next
                 weight *= (1 + 0.8 * 0.5 ** (read / 120)) * (1.25 if at == len(lines) - 1 else 1)
             weight *= 0.4 if " ⏎ " in line or line.lstrip("*")[1:3] == ") " else 1  # code, or one option of several
@@ -65,6 +65,7 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
 
 
 def _by_wording(sentence: str) -> float:
+    """A sentence that names a path or a link is concrete, but a string of line references is not."""
     turning = not _TURNING.isdisjoint(sentence.lower().replace("’", "'").split())
     turning = turning or (not sentence.isascii() and any(map(sentence.__contains__, _TURNING_UNSPACED)))
-    return (1.4 if turning else 1) * (1.2 if "/" in sentence or "#" in sentence else 1)
+    return (1.4 if turning else 1) * (0.7 if sentence.count(":") > 2 else 1.2 if "/" in sentence else 1)

@@ -11,33 +11,27 @@ EVEN = 0.004
 
 PASTE_WORTH = 0.01
 _DEFINES = (" == ", " means ", " stands for ", " is called ", " we call ", " i mean ", "とは", "是指")
-_OPENINGS = frozenset("task question ask propose binding habit i we pointer if".split())
+_OPENINGS = frozenset("task question ask propose binding i we pointer if".split())
 
 
 def features(text: str, words: list[str], cues: set[str], context: dict[str, float]) -> dict[str, float]:
     """Form and cue classes only: no word of any project's own."""
     start = core(words[bool(words) and words[0].isdigit() :])
     size = len(start) + unspaced(text) / 2
-    found = dict.fromkeys(cues - {"filler"}, 1.0)
-    found.update({f"opens_{tag}": 1.0 for tag in opening(start) if tag in _OPENINGS})
-    found.update(context, bias=1.0, size=log(1 + size) - 2.3)
-    if size < 4:
-        found["tiny"] = 1.0
-    if text[-1] in "?？":
-        found["asks"] = 1.0
-    elif text[-1] in ":：":
-        found["leads_in"] = 1.0
-    elif text[0].isupper() and text[-1] == "." and context.get("long_message"):
-        found["polished"] = 1.0
-    if context.get("long_message") and text.lstrip("0123456789.) ")[:1].islower():
-        found["casual"] = 1.0  # a document that was pasted starts its sentences with capitals
-    if "/" in text or "`" in text or '"' in text:
-        found["names"] = 1.0
-    if any(mark in text[:60] for mark in _DEFINES):
-        found["defines"] = 1.0
-    if "://" in text:
-        found["link"] = 1.0
-    return found
+    long = bool(context.get("long_message"))
+    forms = {
+        "tiny": size < 4,
+        "asks": text[-1] in "?？",
+        "leads_in": text[-1] in ":：",
+        "polished": long and text[0].isupper() and text[-1] == ".",
+        "casual": long and text.lstrip("0123456789.) ")[:1].islower(),  # unlike a document that was pasted
+        "names": "/" in text or "`" in text or '"' in text,
+        "defines": any(mark in text[:60] for mark in _DEFINES),
+        "link": "://" in text,
+    }
+    opens = (f"opens_{tag}" for tag in opening(start) if tag in _OPENINGS)
+    found = dict.fromkeys([*cues - {"filler"}, *opens, *filter(forms.get, forms)], 1.0)
+    return found | context | {"bias": 1.0, "size": log(1 + size) - 2.3}
 
 
 def chance(found: dict[str, float], weights: dict[str, float] = WEIGHTS) -> float:
