@@ -67,13 +67,13 @@ class Piece(Struct, gc=False):
     shown: bool = False
 
 
-def lines(turns: list[Turn], room: int, quoted: Collection[str]) -> tuple[list[str], int]:
+def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[list[str], int]:
+    """The lines of the section within `room` UTF-16 units, and how many turns were left out or shortened."""
     typed, others = _pieces(turns, quoted)
     typed.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
     order: list[Piece] = []
     left = room - _take(typed, room - min(AGENT_ROOM, int(room * AGENT_SHARE)), order)
-    ample = 2 * sum(len(piece.text) + 20 for piece in others) < left
-    left -= _take(others if ample else _most_telling(others), left, order)
+    left -= _take(_most_telling(others), left, order)
     _take(typed, left, order)
 
     def size(count: int) -> int:
@@ -116,7 +116,7 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
     others: dict[str, Piece] = {}
     for t, turn in enumerate(turns):
         age, request = len(turns) - 1 - t, None
-        weight = (1 + 1.1 * 0.6**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
+        weight = (1 + 0.9 * 0.65**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
         for m, message in enumerate(turn.said):
             long = sum(len(s.text) for s in message.sentences if not s.pasted) > LONG_MESSAGE * (1 if age else 4)
             for s, sentence in enumerate(message.sentences):
@@ -124,7 +124,7 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
                     continue
                 text = f"{sentence.text} (answering: {message.about})" if message.about and not s else sentence.text
                 piece = Piece((t, m + 1, -1, s), text, sentence.worth + 0.5**age)
-                if sentence.pasted or (long and s and sentence.worth < LEAST_WORTH):
+                if sentence.worth < LEAST_WORTH * (2 if sentence.pasted else long and s > 0):
                     piece.weight, others[text] = 0.4 * weight, piece
                 else:
                     typed[text, "" if len(text) > 30 else turn.at] = piece
@@ -147,17 +147,14 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
 def _terms(text: str) -> frozenset[str]:
     """Words by their first letters, and pairs of characters in scripts without spaces."""
     words = text.lower().encode().translate(_SPACES).decode().split()
-    pairs = [
-        word[at : at + 2] for word in words if not word.isascii() and unspaced(word) for at in range(0, len(word), 2)
-    ]
+    wide = [word for word in words if not word.isascii() and unspaced(word)]
+    pairs = [word[at : at + 2] for word in wide for at in range(0, len(word), 2)]
     return frozenset([word[:6] for word in words if len(word) > 1] + pairs)
 
 
 def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:
     """The pieces by how much each adds for its length. A word, or a turn, counts for less the more it was shown."""
-    # A word that the session comes back to matters more than one that it uses once, or one that is everywhere.
-    counts = Counter(term for piece in pieces for term in _terms(piece.text))
-    value = defaultdict(float, {term: 0.6 if count == 1 else count**-0.1 for term, count in counts.items()})
+    value: dict[str, float] = defaultdict(lambda: 1)
     used: Counter[int] = Counter()
 
     def gain(piece: Piece) -> float:
@@ -179,7 +176,7 @@ def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:
         for link in filter(lambda link: link.shown, chain):
             used[link.place[0]] += len(link.text)
             for term in _terms(link.text):
-                value[term] *= 0.65
+                value[term] *= 0.72
 
 
 def _render(turns: list[Turn], pieces: list[Piece]) -> list[str]:

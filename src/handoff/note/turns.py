@@ -1,14 +1,14 @@
 """Turns as a note stores them: each request with the agent's part, and what they say about the next step."""
 
 from bisect import bisect_left
-from collections.abc import Collection
 from itertools import accumulate
 
 from msgspec.structs import replace
 
-from handoff.note import excerpts, said
+from handoff.note import said
 from handoff.note.excerpts import Part as Part
 from handoff.note.excerpts import Turn as Turn
+from handoff.note.excerpts import lines as lines
 from handoff.note.text import clip, code, safe
 from handoff.session import outline, replies
 from handoff.session import turns as spoken
@@ -93,11 +93,6 @@ def _words(turn: Turn) -> int:
     return sum(len(sentence.text) for message in turn.said for sentence in message.sentences)
 
 
-def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[list[str], int]:
-    """The lines of the section within `room` UTF-16 units, and how many turns were left out or shortened."""
-    return excerpts.lines(turns, room, quoted)
-
-
 def _name(turn: Turn) -> tuple[str, float]:
     """What the turn's work could be called, and how good a name that is. The agent names work better than a request."""
     for part in turn.parts:
@@ -111,17 +106,15 @@ def _name(turn: Turn) -> tuple[str, float]:
 
 def title_of(turns: list[Turn]) -> str:
     """The name of the largest recent work. What "yes" or "continue" set off counts for the request before."""
-    named, work = (
-        [(0.0, part.text.partition("\n")[0].strip("#* ")) for turn in turns[:1] for part in turn.parts[:1]],
-        0.0,
-    )
+    opening = next((part.text for turn in turns for part in turn.parts), "")
+    named, work = [(0.0, opening.partition("\n")[0].strip("#* "))], 0.0
     for age, turn in enumerate(reversed(turns[-200:])):
         work += (0.1 + turn.calls + sum(len(part.text) for part in turn.parts) / 2000) * 0.85**age
         name, merit = _name(turn)
         if name:
             named.append((work * merit, name))
             work = 0
-    return clip(max(named, default=(0, ""))[1], 60)
+    return clip(max(named)[1], 60)
 
 
 def next_lines(turns: list[Turn]) -> list[str]:

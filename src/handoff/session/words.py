@@ -22,7 +22,6 @@ class Sentence(Struct, frozen=True, omit_defaults=True, gc=False):
 
 class Utterance(Struct, gc=False):
     at: str
-    channel: Channel
     sentences: list[Sentence]
     about: str = ""  # the question or call that it answers, where it cannot be understood alone
     place: int = 0  # its index among the session's events
@@ -44,7 +43,7 @@ def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> li
         elif type(event) is Said:
             said, short = _read(event.text, event.channel, clean)
             if said:
-                found.append(Utterance(event.at, event.channel, said, _about(event, said, short, reply, clean), place))
+                found.append(Utterance(event.at, said, _about(event, said, short, reply, clean), place))
             reply, woken = "", False
     return found
 
@@ -86,9 +85,8 @@ def described(text: str, channel: Channel) -> Iterator[tuple[str, dict[str, floa
         for line in prose.split(lines):
             if len(line) > 4 * prose.SENTENCE_LIMIT:
                 yield pastes.digest([line]), {}
-                continue
-            words = tokens(line)
-            yield line, features(line, words, tags(words, line), context | {"quoted": float(voice != "typed")})
+            else:
+                yield line, features(line, context | {"quoted": float(voice != "typed")})
 
 
 def split_note(text: str) -> tuple[str, str]:

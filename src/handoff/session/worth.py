@@ -2,7 +2,7 @@
 
 from math import exp, log
 
-from handoff.session.cues import core, opening, unspaced
+from handoff.session.cues import core, opening, tags, tokens, unspaced
 from handoff.session.weights import WEIGHTS
 
 # What a sentence costs beyond its own characters, and the chance per character that maps to a worth of one half.
@@ -14,8 +14,9 @@ _DEFINES = (" == ", " means ", " stands for ", " is called ", " we call ", " i m
 _OPENINGS = frozenset("task question ask propose binding i we pointer if".split())
 
 
-def features(text: str, words: list[str], cues: set[str], context: dict[str, float]) -> dict[str, float]:
+def features(text: str, context: dict[str, float]) -> dict[str, float]:
     """Form and cue classes only: no word of any project's own."""
+    words = tokens(text)
     start = core(words[bool(words) and words[0].isdigit() :])
     size = len(start) + unspaced(text) / 2
     long = bool(context.get("long_message"))
@@ -30,7 +31,7 @@ def features(text: str, words: list[str], cues: set[str], context: dict[str, flo
         "link": "://" in text,
     }
     opens = (f"opens_{tag}" for tag in opening(start) if tag in _OPENINGS)
-    found = dict.fromkeys([*cues - {"filler"}, *opens, *filter(forms.get, forms)], 1.0)
+    found = dict.fromkeys([*tags(words, text) - {"filler"}, *opens, *filter(forms.get, forms)], 1.0)
     return found | context | {"bias": 1.0, "size": log(1 + size) - 2.3}
 
 
@@ -40,5 +41,4 @@ def chance(found: dict[str, float], weights: dict[str, float] = WEIGHTS) -> floa
 
 def worth(text: str, likely: float) -> float:
     """Dropping by chance per character is the greedy answer to this knapsack."""
-    density = likely / (len(text) + OVERHEAD)
-    return density / (density + EVEN)
+    return likely / (likely + EVEN * (len(text) + OVERHEAD))
