@@ -159,7 +159,7 @@ def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:
 
     def gain(piece: Piece) -> float:
         told = piece.weight * sum(map(value.__getitem__, _terms(piece.text)))
-        cost = 22 + len(piece.text) + 0.7 * sum(len(link.text) for link in _unshown(piece.needs))
+        cost = 15 + len(piece.text) + 0.7 * sum(len(link.text) for link in _unshown(piece.needs))
         return float(told / cost / (1 + used[piece.place[0]] / 500) ** 0.25)
 
     heap = [(-gain(piece), -at) for at, piece in enumerate(pieces)]

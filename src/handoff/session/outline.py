@@ -46,7 +46,7 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
         for n, marked in enumerate([line] if line[0] in "|`" else prose.sentences(line)):
             sentence = marked if line[0] == "`" else marked.replace("**", "")
             stress = max(stress, min(0.7, sum(map(len, marked.split("**")[1::2])) / 35))
-            weight = (1 + stress) * (0.8 if n else 1) * _by_wording(sentence)
+            weight = (1 + stress) * (0.8 if n or line[0] == "|" else 1) * _by_wording(sentence)
             if mid_turn:
                 weight *= 0.15 if not stress and any(map(sentence[:20].__contains__, _ANNOUNCING)) else 1
             else:  # a reply opens with its verdict, and closes with what comes next
@@ -54,6 +54,7 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
             weight *= 0.4 if " ⏎ " in line or line.lstrip("*")[1:3] == ") " else 1  # code, or one option of several
             leans = 0 < n < 9 and (sentence.startswith(_LEANING) or len(found[-1][0]) < 40)
             needs = len(found) - 1 if leans else first if n and listed else lead
+            needs = 0 if needs < 0 and found and len(found[0][0]) < 60 and not mid_turn else needs  # a short verdict
             # A label or a table's first row says nothing alone. It comes with what follows, which takes its stress.
             label = sentence.endswith((":", "：")) or (line[0] == "|" and (not at or lines[at - 1][0] != "|"))
             found.append((sentence, 0 if label else weight, needs))
