@@ -265,3 +265,17 @@ def test_any_session_fits_its_room_and_forges_nothing(events, room):
     assert all(re.fullmatch(r"(- \d+|  [A-Z“\[]).*", line) and len(line.splitlines()) == 1 for line in lines)
     assert all(len(line.splitlines()) == 1 for line in turns.next_lines(found))
     assert any(type(event) is Said for event in events) or "“" not in str([lines, turns.next_lines(found)])
+
+
+@pytest.mark.parametrize("room", range(120, 400, 40))
+def test_a_short_verdict_comes_with_any_of_its_reasons(room):
+    reasons = "\n\n".join(f"Such a flaw would let reader{n} see the drafts of writer{n}." for n in range(20))
+    text = shown(user("Is it a flaw?"), agent(f"No.\n\n{reasons}"), room=room)
+    assert "Agent: No. " in text
+    assert "Such a flaw" in text
+
+
+def test_a_finding_in_a_script_without_spaces_is_kept():
+    filler = "".join(f"ファイル{n}を読みました。" for n in range(80))
+    reply = agent(f"{filler}\n原因はロックではなく、接続の上限です。\n{filler}")
+    assert "原因はロックではなく、接続の上限です。" in shown(user("なぜ遅いのですか？"), run(), reply, room=200)

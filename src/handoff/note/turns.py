@@ -69,28 +69,22 @@ def _add_loose_ends(turn: Turn, acts: list[Event], calls: list[Call]) -> None:
         options = "; ".join(_line(option, 100) for option in asked.options[:6])
         turn.question = (_line(asked.text, 400) + f" Options: {options}" * bool(options)).replace("**", "")
     if turn.ending != "answered" and calls:
-        shown = (
-            f"{_line(call.tool, 40)} {call.target and code(call.target, 100)} ({call.state})" for call in calls[-3:]
-        )
+        shown = (f"{_line(c.tool, 40)} {c.target and code(c.target, 100)} ({c.state})" for c in calls[-3:])
         turn.parts.append(Part("calls", said.unquoted("; ".join(shown)), len(turn.said)))
 
 
 def bounded(turns: list[Turn]) -> list[Turn]:
     """What is stored. The oldest turns lose the agent's part first, and then go."""
     kept: list[Turn] = []
-    room = STORED - min(STORED // 3, sum(map(_words, turns)))
-    spare = STORED - room
-    for turn in reversed(turns):
-        room -= sum(len(part.text) for part in turn.parts)
-        spare -= _words(turn)
+    words = [sum(len(s.text) for message in turn.said for s in message.sentences) for turn in turns]
+    spare = min(STORED // 3, sum(words))
+    room = STORED - spare
+    for turn, size in zip(reversed(turns), reversed(words), strict=True):
+        room, spare = room - sum(len(part.text) for part in turn.parts), spare - size
         if kept and room < 0 and spare < 0:
             break
         kept.append(replace(turn, parts=[]) if kept and room < 0 else turn)
     return kept[::-1]
-
-
-def _words(turn: Turn) -> int:
-    return sum(len(sentence.text) for message in turn.said for sentence in message.sentences)
 
 
 def _name(turn: Turn) -> tuple[str, float]:

@@ -11,6 +11,7 @@ _VERDICTS = frozenset(
     "sounds go si sí sim oui non ja nein да нет "
     "はい いいえ うん お願いします 好 好的 是 是的 可以 对 行 不 不用 네 응 아니".split()
 )
+_OFFERS = ("if you want", "let me know", "i can ", "say ")
 _POINTERS = frozenset("it that this them those these so both all".split())
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _PICKING = frozenset("option lets do go with for the one please number use take pick id like approach fix".split())
@@ -18,9 +19,7 @@ _PICKING = frozenset("option lets do go with for the one please number use take 
 
 def leans_back(text: str) -> bool:
     """Whether the words cannot be understood alone."""
-    if len(text) > 80 or not (words := tokens(text)):
-        return False
-    if unspaced(text) > 12:
+    if len(text) > 80 or unspaced(text) > 12 or not (words := tokens(text)):
         return False
     if _choice(words) or (words[0] in _VERDICTS and len(words) < 7) or text.startswith(("はい", "好的", "可以")):
         return True
@@ -38,9 +37,7 @@ def answered(text: str, reply: str) -> str:
             return shorten(option)
     closing = list(split([line for line in lines if line][-8:]))
     for sentence in reversed(closing):
-        if sentence.endswith(("?", "？")) or sentence.lower().startswith(
-            ("if you want", "let me know", "i can ", "say ")
-        ):
+        if sentence.endswith(("?", "？")) or sentence.lower().startswith(_OFFERS):
             return shorten(sentence)
     return ""
 

@@ -28,10 +28,7 @@ class Utterance(Struct, gc=False):
 
 
 def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> list[Utterance]:
-    """All that the user said, in order, without pasted notes and prompts that only steer the tool.
-
-    `clean` sees each text before it is cut, since half of a secret would no longer be recognised.
-    """
+    """All that the user said, without pasted notes and steering prompts. `clean` sees each text before any cut."""
     found = []
     reply, woken = "", False
     for place, event in enumerate(events):
