@@ -73,7 +73,8 @@ def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[l
     typed.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
     order: list[Piece] = []
     left = room - _take(typed, room - min(AGENT_ROOM, int(room * AGENT_SHARE)), order)
-    left -= _take(_most_telling(others), left, order)
+    ample = sum(len(piece.text) + 15 for piece in others) < left  # then nothing need be ranked
+    left -= _take(others if ample else _most_telling(others), left, order)
     _take(typed, left, order)
 
     def size(count: int) -> int:
