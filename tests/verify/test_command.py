@@ -62,7 +62,7 @@ def test_only_errors_give_exit_1_and_what_was_not_checked_is_said(world, note, r
 
 
 def test_unreadable_input_is_exit_2(world, note):
-    assert "no note or file" in world.run("check", "gone.md", expect=2).stderr
+    assert "no note" in world.run("check", "gone.md", expect=2).stderr
     assert "not a transcript" in world.run("check", note, "--transcript", note, expect=2).stderr
 
 

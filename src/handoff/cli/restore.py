@@ -14,8 +14,8 @@ def command(note: str | None) -> None:
     """Undo a delivery, by default the latest. The note waits again, and its receiver inherits nothing from it."""
     root = lookup.here()
     receivers = [state for state in sessions.every() if state.received]
-    latest = max((r for r in receivers if r.root == root), key=lambda state: state.received_at, default=None)
-    stored = lines.find(note, root) if note else latest.note(latest.received) if latest else None
+    latest = max((r for r in receivers if notes.at(root, r.received)), key=lambda r: r.received_at, default=None)
+    stored = lines.find(note, root) if note else notes.at(root, latest.received) if latest else None
     if stored is None:
         raise HandoffError("No note has been delivered in this project, so there is nothing to undo.")
     if stored.shelf == "waiting":

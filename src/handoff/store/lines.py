@@ -12,10 +12,10 @@ from handoff.store.notes import Stored
 
 def latest(roots: list[str]) -> Iterator[Stored]:
     """The last note of each line of work, newest first."""
-    every = sorted((s for root in roots for s in notes.on(root, *notes.LATEST)), key=lambda s: s.file, reverse=True)
-    parents = set()  # store format 1 left a note on its shelf when a later one continued it
-    for stored in notes.loaded(every):
-        if stored.id not in parents:
+    every = sorted((s for root in roots for s in notes.on(root)), key=lambda s: s.file, reverse=True)
+    parents = set()  # store format 1 left a note among the delivered when a later one continued it
+    for stored in notes.loaded([s for s in every if s.shelf in notes.LATEST or s.file.endswith(".md")]):
+        if stored.shelf in notes.UNTAKEN or (stored.shelf == "delivered" and stored.id not in parents):
             yield stored
         parents.add(stored.parent)
 
@@ -38,20 +38,20 @@ def with_id(root: str, id: str) -> Stored | None:
 def matching(name: str, root: str) -> list[Stored]:
     """The notes that a name means, by the surest kind of name that fits: id, name, title, ticket, session, branch."""
     roots, wanted = projects.worktrees(root), name.strip().casefold()
-    if is_stored(name) or (3 <= len(wanted) <= 8 and not wanted.strip("0123456789abcdef")):
-        every = (stored for place in roots for stored in notes.on(place))
-        if by_id := [s for s in every if s.id.startswith(wanted) or s.file == os.path.basename(name)]:
-            return [stored.load() for stored in by_id]
+    every = [stored for place in roots for stored in notes.on(place)]
+    if exact := [s for s in every if s.id == wanted or (s.file == os.path.basename(name) and is_stored(name))]:
+        return [exact[0].load()]
     last = list(latest(roots)) if wanted else []
-    for fits in (
-        lambda s: wanted == s.name.casefold(),
-        lambda s: wanted == s.title.casefold(),
-        lambda s: holds(s.name, wanted) or holds(s.title, wanted),
-        lambda s: len(wanted) >= 4 and s.session.startswith(wanted),
-        lambda s: wanted == s.branch.casefold(),
-        lambda s: holds(s.branch, wanted),
+    for among, fits in (
+        (last, lambda s: wanted == s.name.casefold()),
+        (last, lambda s: wanted == s.title.casefold()),
+        (last, lambda s: holds(s.name, wanted) or holds(s.title, wanted)),
+        (every, lambda s: len(wanted) >= 3 and s.id.startswith(wanted)),
+        (last, lambda s: len(wanted) >= 4 and s.session.casefold().startswith(wanted)),
+        (last, lambda s: wanted == s.branch.casefold()),
+        (last, lambda s: holds(s.branch, wanted)),
     ):
-        if found := list(filter(fits, last)):
+        if found := list(notes.loaded(list(filter(fits, among)))):
             return found
     # Work that has changed its title is still known by the one that it had.
     return [stored for stored in last[:30] if any(holds(earlier.title, wanted) for earlier in chain(stored))]
@@ -66,7 +66,7 @@ def find(name: str | None, root: str) -> Stored:
     if found:
         return found[0]
     if name:
-        raise HandoffError(f"There is no note or file {name!r}. `handoff list` shows this project's notes.")
+        raise HandoffError(f"There is no note {name!r}. `handoff list` shows them; `handoff import` adds a file.")
     raise HandoffError(f'There is no note for {root}. Say "handoff" to your agent, or run `handoff save`.')
 
 

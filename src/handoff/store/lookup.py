@@ -5,10 +5,10 @@ import os
 from handoff import clock, files, project
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
-from handoff.hosts.transcripts import file_of, project_sessions, read_session
+from handoff.hosts.transcripts import Found, file_of, project_sessions, read_session
 from handoff.session import progress
 from handoff.session.events import Said, Session
-from handoff.store import lines, sessions
+from handoff.store import lines, projects, sessions
 from handoff.store.notes import Stored
 
 SEARCHED = 40  # the newest sessions whose titles a name is compared with
@@ -18,13 +18,35 @@ def here() -> str:
     return project.root_of(os.getcwd())
 
 
+def sessions_of(root: str, known: dict[str, Found] | None = None, *, moved: bool = False) -> list[Found]:
+    """Newest first, without those of an earlier repository at this path. With `moved`, also from before a move."""
+    stays = projects.stays(root)[: None if moved else 1]
+    found = (f for path, start, end in stays for f in project_sessions(path, known) if start < f.modified <= end)
+    return list({each.source: each for each in found}.values())
+
+
+def own_session(name: str, root: str) -> Session | None:
+    """By path or the start of an id, and never another repository's: the agent may ask without permission."""
+    own = [found for place in projects.worktrees(root) for found in sessions_of(place, moved=True)]
+    matches = [f for f in own if f.source == os.path.abspath(name) or (len(name) >= 4 and f.id.startswith(name))]
+    return _only(name, matches, lean=False) if matches else None
+
+
+def _only(name: str, matches: list[Found], *, lean: bool) -> Session:
+    if len({found.id for found in matches}) > 1:
+        raise HandoffError(f"{name} starts several session ids: {', '.join(found.id for found in matches[:5])}.")
+    latest = max(matches, key=lambda found: found.modified)
+    return HOSTS[latest.host].read(latest.source, lean=lean)
+
+
 def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
     """By path, id, prefix of an id, or name. With none, this project's latest session that a person took part in."""
     if name and os.path.isfile(file_of(name)) and not lines.is_stored(name):
         return read_session(os.path.abspath(name), lean=lean)
-    if name and (os.sep in name or name.endswith((".jsonl", ".json"))) and not lines.matching(name, root):
+    named = lines.matching(name, root) if name else []
+    if name and (os.sep in name or name.endswith((".jsonl", ".json"))) and not named:
         raise HandoffError(f"There is no file {name}.")
-    own = project_sessions(root)
+    own = sessions_of(root)
     if not name:
         read = (HOSTS[found.host].read(found.source, lean=lean) for found in own)
         spare = None
@@ -36,14 +58,10 @@ def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
         if spare:
             return spare
         raise HandoffError(f"No agent session has run in {root}. Go to the project's folder, or name a transcript.")
-    matches = [found for found in own if found.id.startswith(name)]
-    matches = matches or [found for host in HOSTS.values() for found in host.locate(name) if len(name) >= 4]
-    if len({found.id for found in matches}) > 1:
-        raise HandoffError(f"{name} starts several session ids: {', '.join(found.id for found in matches[:5])}.")
-    if matches:
-        latest = max(matches, key=lambda found: found.modified)
-        return HOSTS[latest.host].read(latest.source, lean=lean)
-    if lines.matching(name, root) and os.path.exists(file_of(source := lines.find(name, root).transcript)):
+    matches = [found for found in own if found.id.startswith(name) and (len(name) >= 4 or not named)]
+    if matches := matches or [found for host in HOSTS.values() if len(name) >= 4 for found in host.locate(name)]:
+        return _only(name, matches, lean=lean)
+    if named and os.path.exists(file_of(source := lines.find(name, root).transcript)):
         return read_session(source, lean=lean)
     return _unsaved_work(name, [HOSTS[found.host].read(found.source, lean=lean) for found in own[:SEARCHED]])
 
