@@ -29,12 +29,11 @@ def command(name: str, yes: bool) -> None:
         raise HandoffError("Nothing was deleted. Give the whole id, or --yes.")
     for stored in doomed:
         files.remove(stored.path)
-        index.drop(root, note_id=stored.id)
         if stored.shelf in notes.LATEST and (parent := lines.with_id(root, stored.parent)):
             parent.move("lapsed")  # it is the last of its line again
+    index.discard(root)
     if session:
         sessions.forget(session)
-        index.drop(root, session_id=session)
         if len(doomed) == len(own) and (state := sessions.find(session)) and (state.ended or state.headless):
             sessions.remove(state)
     click.echo(f"{'Deleted' if target else 'Forgot'} {what}.")

@@ -108,7 +108,7 @@ def _paste(session: Session, request: SaveRequest, state: State) -> Answer:
     state.use_request(has_findings=False)
     if not state.saved:
         sessions.forget(state.id)
-        index.drop(state.root, session_id=state.id)
+        index.discard(state.root)
     ask = "handoff: show the user this block unchanged, then ask only whether anything is wrong or missing."
     told = "handoff: the note is for pasting; nothing was stored."
     return Answer(model=f"{ask}\n\n{fenced(text, 'markdown')}", user=told)

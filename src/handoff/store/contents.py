@@ -7,7 +7,7 @@ from handoff.errors import HandoffError
 from handoff.note import fit, ledger, markdown, render, views
 from handoff.note.arriving import LONG, ROOM, SHORT, joined, units
 from handoff.note.model import Note
-from handoff.note.text import clip
+from handoff.note.text import clip, safe
 from handoff.store import notes, projects
 from handoff.store.notes import Stored
 
@@ -49,10 +49,11 @@ def whole_text(stored: Stored) -> str:
 
 def _from_format_1(stored: Stored) -> Note:
     """Such a file is a header and Markdown. It is converted at each reading, and never changed."""
-    document = markdown.parse(files.read_text(stored.path, notes.MAX_LINE).partition("\n")[2])
+    document = markdown.parse(safe(files.read_text(stored.path, notes.MAX_LINE).partition("\n")[2]))
     note = views.note_of(document, stored.saved_at[1] if stored.saved_at else "", stored=True)
     own = (line for line in document.opening if line.startswith("Note ") or not views.is_framing(line))
     note.source = "\n".join(own) or f"Note {stored.id}: saved on {clock.stamp(stored.created)[:10]}."
+    note.drafts = int(stored.kind in ("written", "imported") or bool(stored.parent))
     for rule in note.get("Rules"):
         rule.kind = "unconfirmed"
     return note

@@ -10,14 +10,14 @@ from pathlib import Path
 from handoff import files
 from handoff.store import projects
 
-FORMAT = 1
+FORMAT = 2
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS sources (
-    id INTEGER PRIMARY KEY, path TEXT UNIQUE, host TEXT, name TEXT, modified REAL, resume INTEGER);
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, host TEXT, name TEXT, modified REAL, transcript TEXT);
 CREATE TABLE IF NOT EXISTS entries (
-    id INTEGER PRIMARY KEY, source INTEGER, at TEXT, speaker TEXT, size INTEGER, text TEXT);
-CREATE INDEX IF NOT EXISTS by_source ON entries (source);
+    id INTEGER PRIMARY KEY, source INTEGER, at TEXT, speaker TEXT, checksum INTEGER, text TEXT);
+CREATE INDEX IF NOT EXISTS by_source ON entries (source, at);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content='', tokenize='porter unicode61');
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -79,19 +79,12 @@ def append(database: sqlite3.Connection, source: int, entries: Iterable[tuple[st
     database.execute("INSERT INTO words (rowid, text) SELECT id, spaced(text) FROM entries WHERE id > ?", (last,))
 
 
-def truncate(database: sqlite3.Connection, source: int, first: int = 0) -> None:
-    """Take out a source's entries from the one with this id on."""
-    chosen = "FROM entries WHERE source = ? AND id >= ?"
-    database.execute(
-        f"INSERT INTO words (words, rowid, text) SELECT 'delete', id, spaced(text) {chosen}", (source, first)
-    )
-    database.execute(f"DELETE {chosen}", (source, first))
-
-
-def remove(database: sqlite3.Connection, sources: list[int]) -> None:
-    for source in sources:
-        truncate(database, source)
-        database.execute("DELETE FROM sources WHERE id = ?", (source,))
+def delete(database: sqlite3.Connection, column: str, values: Iterable[int]) -> None:
+    """Take out the entries with these values as their "id" or "source"."""
+    chosen = f"FROM entries WHERE {column} = ?"
+    for value in values:
+        database.execute(f"INSERT INTO words (words, rowid, text) SELECT 'delete', id, spaced(text) {chosen}", (value,))
+        database.execute(f"DELETE {chosen}", (value,))
 
 
 def scrub(database: sqlite3.Connection) -> None:
@@ -105,16 +98,3 @@ def scrub(database: sqlite3.Connection) -> None:
 def discard(root: str) -> None:
     for ending in ("", "-journal"):
         files.remove(path(root) + ending)
-
-
-def drop(root: str, *, note_id: str = "", session_id: str = "") -> None:
-    """Take a note's or a session's text out of the index file."""
-    if not os.path.exists(path(root)):
-        return
-    try:
-        with closing(connect(root)) as database:
-            query = "SELECT id FROM sources WHERE name = CASE host WHEN ? THEN ? ELSE ? END"
-            remove(database, [id for (id,) in database.execute(query, (NOTE, note_id, session_id))])
-            scrub(database)
-    except sqlite3.Error:
-        discard(root)

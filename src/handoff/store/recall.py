@@ -1,106 +1,119 @@
 """Searching a project's notes and sessions, after bringing the index up to date."""
 
-import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
+from zlib import crc32
 
 from msgspec import Struct
 
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS
-from handoff.hosts.transcripts import Found, project_sessions
-from handoff.store import index, notes, sessions
+from handoff.hosts.transcripts import Found
+from handoff.store import index, lines, lookup, notes, projects, sessions
 
-REREAD = 16 * 1024 * 1024  # a smaller transcript is read whole again, which takes rewinds and late results in
 MAX_TERMS = 32
-CHOSEN = (
-    "SELECT e.id, e.source, e.at, e.speaker, s.host, s.name, e.text FROM entries e JOIN sources s ON s.id = e.source"
-)
-RANKED = f"""WITH found AS (SELECT rowid, rank FROM words WHERE words MATCH ? ORDER BY rank LIMIT 2000)
-{CHOSEN} JOIN found ON found.rowid = e.id
-ORDER BY found.rank * CASE e.speaker WHEN 'user' THEN 1.5 WHEN 'note' THEN 1.3 ELSE 1 END, e.at DESC"""
+WEIGHT = "CASE e.speaker WHEN 'user' THEN 1.5 WHEN 'note' THEN 1.3 WHEN 'output' THEN 0.6 ELSE 1 END"
+CHOSEN = "SELECT e.id, is_current(s.name) AS own, {} AS score FROM {} JOIN sources s ON s.id = e.source WHERE {}"
+ORDER = " ORDER BY own DESC, score, e.at DESC"
+RANKED = CHOSEN.format(f"rank * {WEIGHT}", "words JOIN entries e ON e.id = words.rowid", "words MATCH ?")
+LITERAL = CHOSEN.format("0.0", "entries e", "instr(e.text, ?)")
 
-Progress = Callable[[list[Found]], Iterable[Found]]
+Rank = tuple[bool, bool, float]  # it lacks a word; it is from other work; its score, the lower the better
 
 
-class Turn(Struct):
+class Entry(Struct):
     at: str
     speaker: str
     text: str
 
 
-class Hit(Turn):
+class Hit(Entry):
     host: str  # or "note"
     source: str  # the session's id, or the note's
-    before: list[Turn]
-    after: list[Turn]
+    before: list[Entry]
+    after: list[Entry]
 
 
-def search(root: str, query: str, limit: int, around: int, progress: Progress) -> list[Hit]:
-    def using(connect: Callable[[str], sqlite3.Connection]) -> list[Hit]:
-        with closing(connect(root)) as database:
-            _refresh(database, root, progress)
+def search(root: str, query: str, limit: int, around: int, work: str | None = None) -> list[Hit]:
+    """In every worktree. The line of `work` comes first: by default that of this project's newest session."""
+    current = _names(lines.find(work, root)) if work else set()
+
+    def using(connect: Callable[[str], sqlite3.Connection], place: str) -> list[tuple[Rank, Hit]]:
+        with closing(connect(place)) as database:
+            newest = _refresh(database, place)
+            if newest and place == root and not work:
+                state = sessions.find_or_new(newest)
+                current.update({newest}, *map(_names, filter(None, [state.note(state.received), *state.own_notes()])))
+            database.create_function("is_current", 1, current.__contains__)
             return _hits(database, query, limit, around)
 
+    ranked = sorted((hit for place in projects.worktrees(root) for hit in _tried(using, place)), key=lambda r: r[0])
+    best = {hit.text: hit for rank, hit in reversed(ranked) if rank[0] == ranked[0][0][0]}
+    return [hit for _, hit in ranked if best.get(hit.text) is hit][:limit]
+
+
+def _names(stored: notes.Stored) -> set[str]:
+    return {name for each in lines.chain(stored) for name in (each.id, each.session)}
+
+
+def _tried(using: Callable[..., list[tuple[Rank, Hit]]], root: str) -> list[tuple[Rank, Hit]]:
     try:
         try:
-            return using(index.connect)
+            return using(index.connect, root)
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):
                 raise
             index.discard(root)
-            return using(index.connect)
+            return using(index.connect, root)
     except (sqlite3.Error, OSError):  # read-only, as in an agent's sandbox, or locked, or on a full disk
         try:
-            return using(index.copy_in_memory)
+            return using(index.copy_in_memory, root)
         except sqlite3.Error as error:
             raise HandoffError(f"The search failed ({error}). It needs SQLite with FTS5.") from None
 
 
-def _refresh(database: sqlite3.Connection, root: str, progress: Progress) -> None:
-    rows = database.execute("SELECT id, host, name, path, modified FROM sources").fetchall()
-    ids, known = {row[3]: row[0] for row in rows}, {row[3]: Found(*row[1:]) for row in rows}
-    present = [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.SHELVES[:-1])]
-    present += [found for found in project_sessions(root, known) if not sessions.forgotten_at(found.id)]
-    if gone := ids.keys() - {found.source for found in present}:
+def _refresh(database: sqlite3.Connection, root: str) -> str:
+    """Returns the id of the newest session."""
+    rows = database.execute("SELECT id, host, name, path, modified, transcript FROM sources").fetchall()
+    known = {row[3]: Found(*row[1:5]) for row in rows}
+    own = [found for found in lookup.sessions_of(root, known, moved=True) if not sessions.forgotten_at(found.id)]
+    present = own + [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.SHELVES[:-1])]
+    if gone := known.keys() - {found.source for found in present}:
+        stale = {row[3]: row[0] for row in rows if row[3] in gone or row[5] in gone}  # a note stands in for its session
         with database:
-            index.remove(database, [ids[path] for path in gone])
-        if any(sessions.forgotten_at(known[path].id) for path in gone):
+            index.delete(database, "source", stale.values())
+            database.executemany("DELETE FROM sources WHERE id = ?", zip(stale.values()))
+        if max(sessions.forgotten_at(known.pop(path).id) for path in stale):
             index.scrub(database)
-    for found in progress([found for found in present if known.get(found.source) != found]):
+    for found in (found for found in present if known.get(found.source) != found):
         try:
             with database:
                 _take(database, root, found)
         except (HandoffError, OSError):  # one unreadable file does not hide the others
             continue
+    return own[0].id if own else ""
 
 
 def _take(database: sqlite3.Connection, root: str, found: Found) -> None:
+    """A transcript is read whole each time: a rewind, or a secret that is named late, changes what came before."""
     from handoff.store import entries
 
-    database.execute("INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, 0, 0)", (found.source, found.host, found.id))
-    source, start = database.execute("SELECT id, resume FROM sources WHERE path = ?", (found.source,)).fetchone()
+    stored = notes.at(root, found.source) if found.host == index.NOTE else None
     if found.host == index.NOTE:
-        stored = notes.at(root, found.source)
-        read, start, end = entries.of_note(stored) if stored else iter(()), 0, 0
+        read = list(entries.of_note(stored)) if stored else []
     else:
-        start *= found.source.endswith(".jsonl") and REREAD < start <= os.path.getsize(found.source)
-        session = HOSTS[found.host].read(found.source, start)
-        read, end = entries.of_session(session), session.end
-    new = [entry for entry in read if entry[2]]
-    same = 0
-    held = database.execute("SELECT id, at, speaker, size FROM entries WHERE source = ? ORDER BY id", (source,))
-    for id, *mark in () if start else held.fetchall():
-        if same == len(new) or mark != [*new[same][:2], len(new[same][2])]:
-            index.truncate(database, source, id)
-            break
-        same += 1
-    index.append(database, source, ((at, who, len(text), entries.cleaned(who, text)) for at, who, text in new[same:]))
-    database.execute(
-        "UPDATE sources SET name = ?, modified = ?, resume = ? WHERE id = ?", (found.id, found.modified, end, source)
-    )
+        session = HOSTS[found.host].read(found.source, lean=True)
+        read = entries.masked(entries.of_events(session.events), session)
+    row = found.source, found.host, found.id, found.modified, stored and stored.transcript
+    database.execute("INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, ?, ?)", row)
+    database.execute("UPDATE sources SET modified = ? WHERE path = ?", (found.modified, found.source))
+    (source,) = database.execute("SELECT id FROM sources WHERE path = ?", (found.source,)).fetchone()
+    new = {(at, who, crc32(text.encode(errors="replace"))): text for at, who, text in read if text}
+    held = database.execute("SELECT at, speaker, checksum, id FROM entries WHERE source = ?", (source,)).fetchall()
+    index.delete(database, "id", [row[3] for row in held if new.pop(row[:3], None) is None])
+    index.append(database, source, ((*mark, entries.cleaned(mark[1], text)) for mark, text in new.items()))
 
 
 def words_of(query: str) -> list[str]:
@@ -117,26 +130,29 @@ def _phrase(word: str) -> str:
     return f'"{word}" *' if len(word) == 1 else '"' + " ".join(pairs.split()[:-1]) + '"'
 
 
-def _hits(database: sqlite3.Connection, query: str, limit: int, around: int) -> list[Hit]:
+def _hits(database: sqlite3.Connection, query: str, limit: int, around: int) -> list[tuple[Rank, Hit]]:
     """Entries with every word; failing that, with any; for mere punctuation, with those very characters."""
     query = query.encode(errors="replace").decode().replace("\0", " ")
     words = words_of(query)
     pieces = [piece for word in words for piece in index.spaced(word).split()][: 4 * MAX_TERMS]
-    searches = [(RANKED, " AND ".join(map(_phrase, words))), (RANKED, " OR ".join(map(_phrase, pieces)))]
-    hits: dict[str, Hit] = {}
-    for statement, wanted in (
-        searches if words else [(f"{CHOSEN} WHERE instr(e.text, ?) ORDER BY e.at DESC", query.strip())]
-    ):
-        for id, source, at, speaker, host, name, text in database.execute(statement, (wanted,)):
-            if len(hits) == limit:
-                break
+    searches = [(RANKED + ORDER, " AND ".join(map(_phrase, words)), False)]
+    # Among partial matches, one common word in the current work must not hide a near miss elsewhere.
+    searches.append((RANKED + " ORDER BY score * (1 + own), e.at DESC", " OR ".join(map(_phrase, pieces)), True))
+    one = "SELECT at, speaker, text, host, name, source FROM entries e JOIN sources s ON s.id = source WHERE e.id = ?"
+    near = "SELECT at, speaker, text FROM entries WHERE source = ? AND (at, id) {0} (?, ?) ORDER BY at {1}, id {1}"
+    hits: dict[str, tuple[Rank, Hit]] = {}
+    for statement, wanted, partial in searches if words else [(LITERAL + ORDER, query.strip(), False)]:
+        for id, own, score in database.execute(statement, (wanted,)):
+            at, speaker, text, host, name, source = database.execute(one, (id,)).fetchone()
             if text not in hits:
-                near = "SELECT at, speaker, text FROM entries WHERE source = ? AND id {} ? ORDER BY id {} LIMIT ?"
                 before, after = (
-                    [Turn(*row) for row in database.execute(near.format(*way), (source, id, around))]
+                    [Entry(*row) for row in database.execute(near.format(*way) + f" LIMIT {around}", (source, at, id))]
                     for way in (("<", "DESC"), (">", "ASC"))
                 )
-                hits[text] = Hit(at, speaker, text, host, name, before[::-1], after)
+                rank = partial, not (own or partial), score * (1 + own)
+                hits[text] = rank, Hit(at, speaker, text, host, name, before[::-1], after)
+            if len(hits) == limit:
+                break
         if hits:
             break
     return list(hits.values())
