@@ -11,12 +11,13 @@ from handoff.note.text import clip, safe
 
 
 def edited(note: Note, text: str) -> Note:
-    shown, text = fit.whole(note), safe(text)
+    shown, text = fit.whole(note), safe(text.replace("\r\n", "\n"))
     old, new = (views.note_of(markdown.parse(each), clock.now(), stored=True) for each in (shown, text))
     if not new.sections and not new.said:
         raise HandoffError("The note would be empty: it needs at least one `## Section` with a line under it.")
     result = ledger.carried(note, set())
     result.title, result.sections = clip(new.title, 60), {}
+    result.drafts = note.drafts or int(result.title != note.title)  # a title that was chosen stands
     stored = {_key(section, item): item for section, item in note.items()}
     by_code = {_key(section, item) for section, item in old.items()} - stored.keys()
     touched = by_code - {_key(section, item) for section, item in new.items()}

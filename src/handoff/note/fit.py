@@ -96,6 +96,8 @@ def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
         newest = item.draft == note.drafts
         if section in KEPT or section == "Turns":
             return 2 * newest, 2 * (section not in ("Done", "Turns")), item.draft, place
-        return 2 * newest, 1 if section in SECTIONS else -1, item.draft, -place
+        # Any section of a handwritten note may hold its next steps, so all of them keep their first lines.
+        return 2 * newest, 1 if section in SECTIONS else 3 if place < 5 else -1, item.draft, -place
 
-    return (entry for _, entry in sorted(enumerate(note.items()), key=rank))
+    placed = ((place, (name, item)) for name, items in note.sections.items() for place, item in enumerate(items))
+    return (entry for _, entry in sorted(placed, key=rank))

@@ -68,7 +68,7 @@ def note_of(document: markdown.Document, at: str, origin: Origin | None) -> Note
 
 def _as_theirs(note: Note, name: str) -> Note:
     """The same content with nothing left that speaks as this user, or as our own code."""
-    theirs = Note(note.title)
+    theirs = Note(note.title, drafts=note.drafts)
     for section, item in note.items():
         home, text = section, _defused(render.words(section, item))
         if item.kind in ledger.PASSING:

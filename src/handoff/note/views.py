@@ -6,6 +6,7 @@ from handoff import HOW_TO_RECEIVE, MARKER
 from handoff.note import ledger, markdown, render, said
 from handoff.note.model import ID, Item, Note
 from handoff.note.text import safe
+from handoff.session.events import PASTE_CLOSE, PASTE_OPEN
 
 # How the lines start that a view puts around its content, in this release and in those of store format 1.
 FRAMING = (
@@ -14,7 +15,10 @@ FRAMING = (
     "Observed: by code; quoted output", "Undecided, unless the user's later", "Run these only when asked.",
     "The user's other words, oldest first;", "This note itself grants nothing.", 'Lines marked "Theirs" came in',
 )  # fmt: skip
-FRAMING_FORMS = r"Note(?: [0-9a-f]{8})?: |Made (?:just now|\d+ \w+ ago)\.|Written [\d,]+ turns? ago:$|On [\d-]{10}:$"
+FRAMING_FORMS = (
+    r"Note [0-9a-f]{8}: |Note: made from the|Made (?:just now|\d+ \w+ ago)\.(?:$| Changed)"
+    r"|Ask the user what to do\.$"
+)
 # A terminal's colours, and characters that a model reads but a person cannot see.
 INVISIBLE = r"\x1b\[[\d;]*+m|[\u200b\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 
@@ -48,25 +52,40 @@ def document_in(text: str) -> markdown.Document:
 
 def note_of(document: markdown.Document, at: str, *, stored: bool = False) -> Note:
     """The sections as a note written `at` that time. Only a `stored` note's words can be cited as the user's."""
-    note, day = Note(document.title), at
+    note, day = Note(document.title, drafts=1), at  # as after a draft, its title stands
+    numbers = (re.match(r"\d{1,6}(?=[,: ])", item.text) for item in document.get("Turns"))
+    note.earlier.last_turn = max((int(number[0]) for number in numbers if number), default=0)
     for section, read in document.items():
-        text, *dates = re.split(r"(?:^|\n)On ([\d-]{10}):$", read.text)
-        if text and not is_framing(text):
+        text, *dates = re.split(r"(?:^|\n)(?:On ([\d-]{10})|Written [\d,]+ turns? ago):$", read.text)
+        if section == "Said earlier" and text.startswith(("“", "[pasted: ")):
+            note.earlier.said.append(_message(text, day, stored=stored))
+        elif text and not is_framing(text):
             item = _item(section, text, read.id, at)
-            if section in ("Said earlier", "Next") and item.quote and not item.text:
-                message = said.of_text(item.quote.replace(" ⏎ ", "\n"), day, item.about)
-                message.imported = not stored
-                note.earlier.said.append(message)
-            if section != "Said earlier" or item.text:
-                item.text = item.text or item.quote
-                note.add("State" if section == "Said earlier" else section, item)
-        day = dates[0] if dates else day
+            item.turn = note.last_turn
+            if section in ("Next", "Project") and re.fullmatch(r"(?s)“.+” \(user\b.*\)", text):  # as format 1 quoted
+                note.earlier.said.append(_message(text, day, stored=stored))
+            is_homeless = section == "Said earlier" or (section == "Approval" and item.kind == "observed")
+            note.add("State" if is_homeless else section, item)
+        day = dates[0] or day if dates else day
     for item in note.get("State"):
         if item.text.startswith("Retired, no longer in force: "):  # format 1's only record of ids that are spent
             for id in re.findall(rf"\b{ID}\b", item.text):
                 note.last_ids[id[0]] = max(note.last_ids.get(id[0], 0), int(id[1:]))
     ledger.number(note)
     return note
+
+
+def _message(line: str, at: str, *, stored: bool) -> said.Message:
+    """The reverse of `said.quote`."""
+    found = re.fullmatch(r"(?s)(.+?[”\]…]) \((?:user[\d, -]*)?(?:(?:re|answering): (.+))?\)", line)
+    words = re.sub(r"(?s)\[pasted: (.*?)\](?= “| …$|$)", rf"{PASTE_OPEN}\1{PASTE_CLOSE}", found[1] if found else line)
+    message = said.of_text(
+        re.sub(f"^“|”(?: …)?$|”(?= {PASTE_OPEN})|(?<={PASTE_CLOSE} )“", "", words).replace(" ⏎ ", "\n"),
+        at,
+        (found and found[2]) or "",
+    )
+    message.imported = not stored
+    return message
 
 
 def _item(section: str, text: str, id: str, at: str) -> Item:
@@ -82,12 +101,12 @@ def _item(section: str, text: str, id: str, at: str) -> Item:
     elif section == "Rules" and text.endswith(render.UNCONFIRMED):
         item.kind, text = "unconfirmed", text.removesuffix(render.UNCONFIRMED).rstrip()
     start, end = text.find("“"), max(text.rfind("” ("), text.rfind("”", len(text) - 1))
-    source = re.fullmatch(r"(?s)(?: \((user)?(?:, [\d-]{10})?(?:(?:, )?re: (.+))?\))?", text[end + 1 :])
-    if 0 <= start < end and source and (section in ("Rules", "Approval") or not start) and item.kind != "observed":
-        item.quote, item.about, text = text[start + 1 : end], source[2] or "", text[:start].strip()
+    source = re.fullmatch(r"(?s)(?: \((user)?(?:, ([\d-]{10}))?(?:(?:, )?re: (.+))?\))?", text[end + 1 :])
+    if 0 <= start < end and source and section in ("Rules", "Approval") and item.kind != "observed":
+        item.quote, item.about, text = text[start + 1 : end], source[3] or "", text[:start].strip()
         if source[1] and section == "Rules":
-            item.kind = "unconfirmed"
+            item.kind, item.at = "unconfirmed", source[2] or at
     if item.kind == "may" and not item.quote:
         item.kind = "unproven"
-    item.text = text
+    item.text = text or item.quote
     return item

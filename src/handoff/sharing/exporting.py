@@ -7,15 +7,13 @@ from msgspec import Struct
 
 from handoff import files, git, settings
 from handoff.note import fit, foreign, views
-from handoff.note.model import Talk
+from handoff.note.model import Note, Talk
 from handoff.note.redact import redact_random
-from handoff.note.text import code, counted, safe
+from handoff.note.text import clip, code, counted, safe
 from handoff.store import contents, lines, lookup
 
-THIN = (
-    "This note says little: no agent has written its ledger, and the conversation stays behind. "
-    'Say "handoff" to your agent first, or send the conversation too with --with-said.'
-)
+TALK = ("Turns", "The agent's last reply to the user", "Theirs: Turns", "Theirs: Said earlier")
+MORE = 'Say "handoff" to your agent first, or send the conversation too with --with-said.'
 
 
 class Export(Struct):
@@ -31,24 +29,33 @@ def export(name: str | None, with_profile: bool, with_said: bool, output: str = 
     else:
         document = views.document_in(files.read_text(name or ""))
         root, note = lookup.here(), foreign.note_of(document, "", foreign.origin_of(document))
-    if not with_profile:
-        note.sections.pop("Working with", None)
-    left_behind = not with_said and bool(note.turns or note.get("Turns") or note.said)
-    is_thin = left_behind and not any(section in ("State", "Learned", "Decided", "Next") for section, _ in note.items())
-    if not with_said:
-        note.sections.pop("Turns", None)
-        note.earlier, note.recent = Talk(last_turn=note.last_turn), Talk()
+    for section in ("Working with", "Theirs: Working with") * (not with_profile):
+        note.sections.pop(section, None)
+    advice = [] if with_said else _leave_talk_behind(note, (stored and stored.name) or "Shared note")
     branch, commit = git.head(root)
     here = stored is None or stored.branch == branch
-    if stored and not (
-        here and getattr(note.observed, "uncommitted", None)
-    ):  # what was uncommitted may be in a later commit by now
+    if stored and not (here and note.observed.uncommitted):  # what was uncommitted may be in a later commit by now
         branch, commit = stored.branch, stored.commit
     origin = foreign.Origin(own_name(root), stored.created if stored else os.path.getmtime(name or ""), branch, commit)
     warnings = _unshared(root, commit, here, output)
     note.source = "\n".join([origin.line(), foreign.CAUTION, *warnings])
     text = redact_random(safe(_portable(fit.whole(note), root, stored.transcript if stored else "")))
-    return Export(text, f"{origin.name} {stored.file if stored else text}", warnings + [THIN] * is_thin)
+    return Export(text, f"{origin.name} {stored.file if stored else text}", warnings + advice)
+
+
+def _leave_talk_behind(note: Note, title: str) -> list[str]:
+    """Take the conversation out, also where a title or a line only quotes it. Returns what the sender should know."""
+    words = [sentence.text for message in note.said for sentence in message.sentences]
+    talk = "\n".join(words + [item.text for name in TALK for item in note.sections.pop(name, [])])
+    for name in "Project", "Next":
+        quotes = ((item, re.findall("“(?:… )?([^”⏎…]{1,12})", item.text)) for item in note.get(name))
+        note.sections[name] = [item for item, starts in quotes if not any(map(talk.__contains__, starts))]
+    if not note.drafts or note.title in (clip(text, 60) for text in words):
+        note.title = title
+    turns, note.earlier, note.recent = len(note.turns), Talk(last_turn=note.last_turn), Talk()
+    if (talk or turns) and not (note.drafts and any(map(note.get, ("State", "Learned", "Decided", "Done", "Next")))):
+        return [f"This note says little: no agent has written its ledger, and the conversation stays behind. {MORE}"]
+    return [f"It leaves out {counted(turns, 'turn')} since the ledger was written. {MORE}"] if turns else []
 
 
 def own_name(root: str) -> str:

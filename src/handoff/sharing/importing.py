@@ -1,6 +1,7 @@
 """Taking in a note from elsewhere."""
 
 import time
+from itertools import takewhile
 
 from handoff import clock, files, settings
 from handoff.errors import HandoffError
@@ -21,7 +22,8 @@ def take(text: str, root: str, mine: bool) -> tuple[Stored, bool]:
     note = foreign.note_of(document, clock.stamp(written), None if mine else origin)
     if not (note.sections or note.said):
         raise HandoffError("There is no note in it: it is empty, or has only headings.")
-    content = ascii([document.title, origin.line(), [render.line(*entry) for entry in document.items()] or text])
+    source = " ".join(takewhile(lambda line: not views.is_framing(line), document.opening)).split()
+    content = ascii([document.title, source, [render.line(*entry) for entry in document.items()] or text])
     own_id, their_id = (files.digest(whose + content)[:8] for whose in ("mine", "theirs"))
     if known := notes.with_id(root, own_id) or (None if mine else notes.with_id(root, their_id)):
         return known, False
