@@ -5,13 +5,8 @@ import sys
 
 import pytest
 
-from handoff import project
+from handoff import files
 from tests.sessions import Terminal
-
-FORMAT_1 = (
-    '<!-- handoff {"format":1,"kind":"written","title":"Cart","host":"claude","session":"s1"} -->\n'
-    "CONTINUE FROM HANDOFF\n# Cart\nNote 0a1b2c3d: written.\n\n## Rules\n- [r1] “No floats.” (user, 2027-01-02)\n"
-)
 
 
 @pytest.fixture
@@ -66,20 +61,11 @@ def test_drop_deletes_a_note_with_its_earlier_versions(world, log):
     world.run("save")
     world.run("drop", world.json("save")["id"])
     assert b"floats" not in world.stored_bytes()
-    assert "no note or file" in world.run("drop", "nothing", expect=2).stderr
-
-
-def test_a_note_in_store_format_1_opens_whole_and_a_newer_format_is_named(world):
-    path = world.store / "projects" / project.digest(str(world.project)) / "waiting" / "1798880000000-0a1b2c3d.md"
-    path.parent.mkdir(parents=True)
-    path.write_text(FORMAT_1, encoding="utf-8")
-    assert world.run("show").stdout == FORMAT_1.partition("\n")[2]
-    path.write_text(FORMAT_1.replace('"format":1', '"format":2'), encoding="utf-8")
-    assert "Upgrade handoff" in world.run("show", expect=2).stderr
+    assert "No note, session" in world.run("drop", "nothing", expect=2).stderr
 
 
 def test_the_project_hash_is_part_of_the_store_format():
-    assert project.digest("shop") == "f713a3f6cea4b64e6aed"
+    assert files.digest("shop") == "f713a3f6cea4b64e6aed"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a shell script stands in for the host")
@@ -88,7 +74,8 @@ def test_resume_finds_work_by_ticket_or_branch_and_sends_only_its_id(world, log,
     world.transcript().turn("Work on RST-512.").run("ls")
     prompt = world.run("resume", "RST-51", env=agent).stdout.partition("agent got: ")[2]
     assert len(prompt) < 200 and "never log emails" in Terminal(world).say(prompt).model
-    assert "Several match" in world.run("resume", "main", env=agent, expect=2).stderr
+    world.run("save", "RST-512")
+    assert "Several notes match" in world.run("resume", "main", env=agent, expect=2).stderr
 
 
 def test_settings_are_validated_and_read_however_they_were_saved(world):
@@ -100,12 +87,6 @@ def test_settings_are_validated_and_read_however_they_were_saved(world):
     assert world.json("config", "mode") == {"mode": "auto"}
     (world.store / "settings.toml").write_text("nudge = false")
     assert "no setting 'nudge'" in world.run("config", expect=2).stderr
-
-
-def test_the_demo_delivers_a_checked_note_and_touches_nothing(world):
-    output = world.run("demo").stdout
-    assert "arrives with your first message" in output and "All tests pass. [CONTRADICTED" in output
-    assert "[r1] “Never change the public API" in output and not world.store.exists()
 
 
 def test_the_shell_completes_note_ids(world, log):

@@ -1,10 +1,15 @@
+import os
+import shutil
 from itertools import islice
+from unicodedata import east_asian_width
 
 import click
 
 from handoff import clock
 from handoff.cli.terminal import json_option, note_argument, print_json, summary
-from handoff.store import lines, lookup, notes, projects
+from handoff.note import render
+from handoff.note.text import clip
+from handoff.store import contents, lines, lookup, notes, projects
 from handoff.store.notes import Stored
 
 
@@ -27,20 +32,40 @@ def command(note: str | None, each_note: bool, everything: bool, limit: int | No
     else:
         found = lines.latest(roots)
     shown = list(islice(found, limit or (None if everything or as_json else 30)))
+    for stored in (stored for stored in shown if stored.format == 1):  # whose header has no next step
+        stored.step = clip(render.next_step(contents.read(stored)), 100)
     if as_json:
         print_json([summary(stored) for stored in shown])
         return
-    click.echo("\n".join(_row(stored, root) for stored in shown), nl=bool(shown))
+    click.echo("\n".join(_table([_row(s, root, bool(note or each_note), everything) for s in shown])), nl=bool(shown))
     if next(found, None):
         click.echo("There are older ones: see `handoff list --all`.")
     elif not shown:
         click.echo(f'No notes for {root}. Say "handoff" to your agent, or run `handoff save`.')
 
 
-def _row(stored: Stored, root: str) -> str:
-    origin, place = stored.origin and f"from {stored.origin}", stored.root != root and f"in {stored.root}"
-    row = (
-        f"{stored.id}  {clock.age(stored.created):>14}  {summary(stored)['status']:9}  {stored.kind:9}  {stored.title}"
-    )
-    row += "".join(f"  [{extra}]" for extra in (stored.name, stored.branch, origin, place) if extra)
-    return row + f"  next: {stored.step}" * bool(stored.step)
+def _row(stored: Stored, root: str, each_note: bool, everything: bool) -> list[str]:
+    """The last cell gets the room that is left."""
+    title = f"{stored.name}: " * (stored.name not in stored.title) + (stored.title or "untitled")
+    place = f"in {os.path.basename(stored.root)}" * (stored.root != root)
+    where = " ".join(filter(None, (stored.origin and f"from {stored.origin}", stored.branch, place)))
+    last = stored.root if everything else f"{stored.kind}: " * each_note + stored.step
+    return [stored.id, clock.age(stored.created), str(summary(stored)["status"]), title, where, last]
+
+
+def _table(rows: list[list[str]]) -> list[str]:
+    room = shutil.get_terminal_size((120, 0)).columns - 40  # for the last three columns
+    limits = 8, 14, 9, max(20, room * 2 // 5), max(10, room // 5)
+    widths = [min(limit, max((_width(row[n]) for row in rows), default=0)) for n, limit in enumerate(limits)]
+    widths.append(max(20, room + 30 - sum(widths)))
+    return ["  ".join(map(_fitted, row, widths)).rstrip() for row in rows]
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
+
+
+def _fitted(text: str, width: int) -> str:
+    while _width(text) > width:
+        text = text[:-2] + "…"
+    return text + " " * (width - _width(text))
