@@ -139,7 +139,7 @@ def test_install_then_uninstall_restores_the_settings(file, others, theirs):
     original = others | ({"hooks": theirs} if theirs else {})
     file.write_text(json.dumps(original))
     place = HOSTS["claude"].setup()
-    apply(changes.installation(place, "drafts", status_line=True))
+    apply(changes.installation(HOSTS["claude"], status_line=True))
     assert all(changes.our_commands(json.loads(file.read_text("utf-8"))["hooks"][event]) for event in place.events)
     apply(changes.removal(place))
     assert json.loads(file.read_text("utf-8")) == original

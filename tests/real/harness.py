@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shlex
 import shutil
 import subprocess
@@ -32,9 +33,10 @@ def program(name):
     return found
 
 
-def lessons(count):
-    """Distinct lines of about 100 Japanese characters, which take three bytes each."""
-    return [f"{number}番目の確認: {'合計の丸め方を確かめた。' * 7}" for number in range(count)]
+def lessons():
+    """Lines that make a note of 18,000 characters, of three bytes each. Gemini CLI stops a model that repeats itself."""
+    chance = random.Random(1)
+    return ["".join(chr(chance.randint(0x4E00, 0x5FFF)) for _ in range(160)) for _ in range(101)]
 
 
 def learned(lines):

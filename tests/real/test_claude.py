@@ -113,7 +113,7 @@ def test_a_rule_outlives_writers_that_forget_it(claude):
 
 
 def test_a_long_note_reaches_one_of_two_racing_terminals_whole(claude):
-    lines, first = lessons(175), claude.open()
+    lines, first = lessons(), claude.open()
     mark = first.hand_off(more=learned(lines))
     first.quit()
     racers = claude.open(), claude.open()

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.checks.test_command import NOTE, READING
+from tests.verify.test_command import NOTE, READING
 from tests.real.harness import Claude
 
 pytestmark = pytest.mark.host

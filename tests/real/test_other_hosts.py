@@ -29,7 +29,7 @@ def hosts(world):
 
 
 def waiting(world):
-    return "".join(path.read_text("utf-8") for path in world.store.rglob("waiting/*.md"))
+    return "".join(path.read_text("utf-8") for path in world.store.rglob("waiting/*.json"))
 
 
 def hand_off(terminal, world, step=STEP, more=""):
@@ -42,7 +42,7 @@ def test_a_long_note_from_a_reply_reaches_the_next_session_whole_and_once_and_no
     hosts.install(name)
     first = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
     first.say(RULE)
-    hand_off(first, world, more=RULE_LINE + learned(lines := lessons(170)))
+    hand_off(first, world, more=RULE_LINE + learned(lines := lessons()))
 
     assert STEP not in hosts.headless(name, "Count the files")
 
@@ -78,8 +78,8 @@ def test_a_rule_that_nobody_gave_gets_one_round_of_mending(world, hosts, name):
         heard="then coupons",
     )
     terminal.until(lambda: "Mended step" in waiting(world), "the mended note")
-    assert "Put the draft in your reply" in hosts.model.turns("then coupons")[0].text
-    assert waiting(world).count(MARKER) == 1
+    assert "put the draft in your reply" in hosts.model.turns("then coupons")[0].text
+    assert len(list(world.store.rglob("waiting/*.json"))) == 1
     assert "Mend these" not in world.run("brief").stdout
 
 
@@ -162,7 +162,7 @@ def test_a_lookup_needs_no_approval_but_what_is_chained_to_it_is_not_let_through
     hosts.model.commands += ["handoff show", "handoff recall rounding"]
     terminal.type("Look it up")
     terminal.see("Noted.")
-    assert f"{MARKER}" in hosts.model.requests[-1].text and "ead-only" not in hosts.model.requests[-1].text[-600:]
+    assert hosts.model.requests[-1].text.count(STEP) >= 3  # in the draft, the note and what was found
     (kept := world.store / "kept").write_text("")
     hosts.model.commands.append(f"handoff recall x; rm {kept}")
     terminal.type("Look again")

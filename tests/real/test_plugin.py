@@ -46,7 +46,7 @@ def test_a_draft_is_saved_once_and_the_note_arrives_once(claude, world, installe
     mark = terminal.hand_off(prompt="handoff" if installed_too else "/handoff:handoff", more=RULE_LINE)
     assert claude.seen().count("handoff: to save a note") == 1 + installed_too  # at the prompt, and at a Skill call
     assert terminal.screen().count("handoff: saved") == 1
-    assert len(list(world.store.glob("projects/*/*/*.md"))) == 1
+    assert len(list(world.store.glob("projects/*/*/*.json"))) == 1
     terminal.clear()
     seen = terminal.say("Look at the rounding")
     assert (seen.count(mark), seen.count(RULE)) == (1, 1)

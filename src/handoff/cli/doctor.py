@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import click
 
 from handoff import clock, files, project, settings
-from handoff.cli.install import found_hosts, needed
+from handoff.cli.install import found_hosts
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS, INSTRUCTION_FILES, changes, jsonc, setup
@@ -72,7 +72,7 @@ def _hosts() -> Iterator[Result]:
 
 
 def _host(host: Host, place: setup.Setup, any_set_up: bool) -> Result:
-    cure, wanted = f"Run `handoff install --host {host.name}`.", needed(host)
+    cure, wanted = f"Run `handoff install --host {host.name}`.", changes.installation(host)
     path, _, current = changes.current(place)
     for name, off in place.off.items():
         if (value := jsonc.setting([path], *name.split("."))) is off or (isinstance(value, list) and off in value):

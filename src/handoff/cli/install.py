@@ -14,26 +14,21 @@ from handoff.hosts.protocol import Host
 from handoff.store import lookup
 
 HANDS_OFF = "When the context grows large, save a note and clear the session unasked (Claude Code and OpenCode)?"
+OWN_FOLDERS = os.path.join("skills", "handoff")  # the skill's, and the mod's beside it
 
 
 @click.command()
 @click.option("--host", "names", multiple=True, type=click.Choice([*HOSTS, "desktop"]), help="[default: those found]")
 @click.option("--project", is_flag=True, help="Put only the skill into this project, for a team.")
-@click.option(
-    "--status-line/--no-status-line", default=None, help="Show context use in the status line, if none is set."
-)
-@click.option(
-    "--hands-off/--no-hands-off",
-    default=None,
-    help="Save and clear unasked when the context grows large.  [default: off]",
-)
+@click.option("--status-line/--no-status-line", default=None, help="Show context use in a free status line.")
+@click.option("--hands-off/--no-hands-off", default=None, help="Save and clear unasked when the context grows large.")
 def command(names: tuple[str, ...], project: bool, status_line: bool | None, hands_off: bool | None) -> None:
     """Set up the hooks and the skill. Safe to repeat; other settings are kept, with a backup."""
     hosts = [HOSTS[name] for name in names or found_hosts() if name in HOSTS]
     if not hosts and not names:
         raise HandoffError(f"No agent was found. Name one with --host: {', '.join(HOSTS)} or desktop.")
     if project:
-        folders = [os.path.join(lookup.here(), host.setup().project_folder) for host in hosts]
+        folders = [os.path.join(lookup.here(), f".{host.name}") for host in hosts]
         apply([changes.own_file(folder, changes.SKILL, setup.skill_text()) for folder in folders], mode=0o644)
         click.echo("Commit the skill. Each teammate runs `handoff install` for the hooks.")
         return
@@ -59,14 +54,8 @@ def _install(host: Host, status_line: bool | None) -> None:
     place = host.setup()
     if place.status_line and status_line is None and interactive() and "statusLine" not in changes.current(place)[2]:
         status_line = click.confirm(f"Show context use in {host.title}'s status line?", default=True)
-    apply(needed(host, bool(status_line)))
+    apply(changes.installation(host, bool(status_line)))
     click.echo(f"{host.title} is set up. {place.advice}".strip())
-
-
-def needed(host: Host, status_line: bool = False) -> list[changes.Change]:
-    return changes.installation(
-        host.setup(), settings.path("drafts") if host.draft_route == "file" else "", status_line
-    )
 
 
 def for_each(hosts: list[Host], act: Callable[[Host], None]) -> str:
@@ -90,7 +79,7 @@ def apply(wanted: list[changes.Change], mode: int = 0o600) -> None:
     for change in due:
         if change.new is None:
             files.remove(folder := change.path)
-            while "handoff" in (folder := os.path.dirname(folder)).rpartition("skills")[2] and not os.listdir(folder):
+            while OWN_FOLDERS in (folder := os.path.dirname(folder)) and not os.listdir(folder):
                 os.rmdir(folder)
             click.echo(f"Removed {change.path}")
             continue

@@ -34,7 +34,7 @@ def command(note: str | None, host_name: str | None) -> None:
     stored = work if isinstance(work, Stored) else _note_of(work)
     click.echo(f"Starting {host.title} with {arrival.label(stored)}.")
     sys.stdout.flush()
-    arguments = host.launch(phrases.launch(stored.id))[1:]
+    arguments = [*host.prompt_flags, phrases.launch(stored.id)]
     if stored.root != root and os.path.isdir(stored.root):
         os.chdir(stored.root)
     if sys.platform == "win32":

@@ -9,7 +9,9 @@ from msgspec import Struct
 from handoff.errors import HandoffError
 from handoff.files import read_text
 from handoff.hosts import jsonc
+from handoff.hosts.protocol import Host
 from handoff.hosts.setup import MARK, START, Setup, hook_groups, is_ours, own_command, shell_line, skill_text
+from handoff.settings import path as own_path
 
 SKILL = "skills/handoff/SKILL.md"
 
@@ -21,7 +23,8 @@ class Change(Struct):
     about: str = ""  # set for a file of the user's: what changes in it
 
 
-def installation(setup: Setup, drafts: str, status_line: bool = False) -> list[Change]:
+def installation(host: Host, status_line: bool = False) -> list[Change]:
+    setup, drafts = host.setup(), own_path("drafts") if host.draft_route == "file" else ""
     own = [own_file(setup.folder, name, text) for name, text in (setup.files | {SKILL: skill_text(drafts)}).items()]
     if not setup.settings:
         return own

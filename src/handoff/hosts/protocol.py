@@ -12,6 +12,7 @@ class Host(Protocol):
     name: str  # on the command line and in the store, and the name of its program
     title: str  # for people
     instructions: str  # the project file whose text the host always loads
+    prompt_flags: tuple[str, ...]  # what goes before a first prompt on its command line
 
     @property
     def draft_route(self) -> Literal["file", "reply"]:
@@ -49,9 +50,6 @@ class Host(Protocol):
 
     def setup(self) -> Setup:
         """Where the hooks and the skill go."""
-
-    def launch(self, prompt: str) -> list[str]:
-        """The command that opens an interactive session with this first prompt."""
 
     def one_shot(self) -> OneShot:
         """How to get one completion, with as few tools and hooks as the host allows."""

@@ -27,7 +27,6 @@ class Event(Struct):
 
 class Setup(Struct):
     folder: str  # the host's own; if it exists, the user has the host
-    project_folder: str  # its name inside a project
     tested: str  # the oldest version that the tests have driven
     probe: dict[str, object]  # a payload that tells of a waiting note, without id and folder
     files: dict[str, str]  # that are wholly ours, by their path in `folder`

@@ -29,7 +29,7 @@ def read_session(source: str, stop: int | None = None, *, lean: bool = False) ->
     """Read a transcript, telling its format from its content."""
     with open(file_of(source), "rb") as file:
         head = file.read(HEAD).removeprefix(b"\xef\xbb\xbf")
-    for host in reversed(HOSTS.values()):  # the first host has no header to go by, so its test is the loosest
+    for host in reversed([*HOSTS.values()]):  # the first host has no header to go by, so its test is the loosest
         if host.recognises(head):
             return host.read(source, 0, stop, lean=lean)
     if b"\0" in head[:4]:

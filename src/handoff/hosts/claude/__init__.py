@@ -48,6 +48,7 @@ class Claude:
     title = "Claude Code"
     instructions = "CLAUDE.md"
     draft_route: Final = "file"
+    prompt_flags: tuple[str, ...] = ()
 
     def recognises(self, head: bytes) -> bool:
         from handoff.hosts.claude.records import recognises
@@ -128,7 +129,6 @@ class Claude:
         }
         return Setup(
             folder=config_folder(),
-            project_folder=".claude",
             tested="2.1.358",
             probe={"hook_event_name": "SessionStart", "source": "startup"},
             files={f"skills/handoff-mod/{name}": text for name, text in mod.items()},
@@ -138,9 +138,6 @@ class Claude:
             status_line=True,
             off={"disableAllHooks": True},
         )
-
-    def launch(self, prompt: str) -> list[str]:
-        return [self.name, prompt]
 
     def one_shot(self) -> OneShot:
         from handoff.hosts.setup import OneShot

@@ -55,6 +55,7 @@ class Codex:
     title = "Codex CLI"
     instructions = "AGENTS.md"
     draft_route: Final = "reply"
+    prompt_flags: tuple[str, ...] = ()
 
     def recognises(self, head: bytes) -> bool:
         start = b"".join(head[:300].split())
@@ -84,13 +85,12 @@ class Codex:
     def compaction_point(self, window: int) -> int:
         """The host compacts at its setting or at 90% of the model's window, and reports 95% of that as the window."""
         import tomllib
+        from contextlib import suppress
 
         limits = [window * 90 // 95]
-        try:
+        with suppress(OSError, ValueError, KeyError):
             config = tomllib.loads(read_text(os.path.join(home(), "config.toml")))
             limits.append(int(config["model_auto_compact_token_limit"]))
-        except (OSError, ValueError, KeyError):
-            pass
         return min(filter(None, limits), default=0)
 
     def gauge(self, payload: dict[str, Any]) -> tuple[int, int] | None:
@@ -127,7 +127,6 @@ class Codex:
         rule = f'prefix_rule(pattern=["handoff", {json.dumps(LOOKUPS)}], decision="allow")'
         return Setup(
             folder=home(),
-            project_folder=".codex",
             tested="0.177.4",
             files={"rules/handoff.rules": f"# {MARK}\n{rule}\n"},
             settings="hooks.json",
@@ -141,9 +140,6 @@ class Codex:
             "There, ask for a note with $handoff.",
             probe={"hook_event_name": "UserPromptSubmit", "probe": True},
         )
-
-    def launch(self, prompt: str) -> list[str]:
-        return [self.name, prompt]
 
     def one_shot(self) -> OneShot:
         from handoff.hosts.setup import OneShot

@@ -40,6 +40,7 @@ class Gemini:
     title = "Gemini CLI"
     instructions = "GEMINI.md"
     draft_route: Final = "reply"
+    prompt_flags: tuple[str, ...] = ("--prompt-interactive",)
 
     def recognises(self, head: bytes) -> bool:
         start = b"".join(head[:400].split())
@@ -114,7 +115,6 @@ class Gemini:
         rule = f'toolName = "run_shell_command"\ncommandPrefix = {prefixes}\ndecision = "allow"\npriority = 0'
         return Setup(
             folder=home(),
-            project_folder=".gemini",
             tested="0.72.0",
             files={"policies/handoff.toml": f"# {MARK}\n[[rule]]\n{rule}\n"},
             settings="settings.json",
@@ -123,9 +123,6 @@ class Gemini:
             advice="Gemini CLI runs hooks only in folders that you have trusted: it asks when it starts in a new one.",
             probe={"hook_event_name": "SessionStart", "source": "startup", "probe": True},
         )
-
-    def launch(self, prompt: str) -> list[str]:
-        return [self.name, "--prompt-interactive", prompt]
 
     def one_shot(self) -> OneShot:
         from handoff.hosts.setup import OneShot

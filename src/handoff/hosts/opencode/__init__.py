@@ -33,6 +33,7 @@ class OpenCode:
     title = "OpenCode"
     instructions = "AGENTS.md"
     draft_route: Final = "reply"
+    prompt_flags: tuple[str, ...] = ("--prompt",)
 
     def recognises(self, head: bytes) -> bool:
         if head.startswith(b"SQLite format 3\0"):  # the schema may lie anywhere, even in the write-ahead log
@@ -87,15 +88,11 @@ class OpenCode:
 
         return Setup(
             folder=_folder("XDG_CONFIG_HOME", ".config"),
-            project_folder=".opencode",
             tested="1.19.5",
             files={"plugins/handoff.js": packaged("hosts/opencode/plugin.js", own_command("hook", self.name))},
             advice="OpenCode loads the plugin when it next starts.",
             probe={"hook_event_name": "start", "cause": "startup"},
         )
-
-    def launch(self, prompt: str) -> list[str]:
-        return [self.name, "--prompt", prompt]
 
     def one_shot(self) -> OneShot:
         from handoff.hosts.setup import OneShot
