@@ -27,7 +27,9 @@ _TO = "to be now as use type enter try auf a à por para op naar на - – — 
 # A word that could be a password: one that is not formed like an adjective, as "expired" and "optional" are.
 _BARE_WORD = r"(?!.*(?:ed|ing|[^f]ly|ble|ive|al|[ae]nt|ous|less|ful|[oa]ry|ion|ic|ect|ty)$)(?a:\w[a-z\d-]{3,}!?)"
 _PHRASE = r"(?i)(?![a-z]+ed )[a-z]{3,12}(?: [a-z]{3,12}| \d{2,4}){2,23}(?=\.?$| #|`)"
-_DIRECTIVE = r"(?:(?<!\S)-(?!-no-)[\w.-]*|ENV \w*|login \S+ password|requirepass|IDENTIFIED|-pass\w* pass)$"
+_DIRECTIVE = (
+    r"(?:(?<!\S)-(?!-no-)[\w.-]*|config set \S*|ENV \w*|login \S+ password|requirepass|IDENTIFIED|-pass\w* pass)$"
+)
 # Between a name and its value: the rest of an identifier, then the sign of some language or format, or only a space.
 _LINK = (
     r"(?ai)(?P<tail>[\w-]{0,40}+)(?:\\?[\"'`]\]?|\*\*|\])?(?:(?P<sign>(?:: ?&?\w{3,9}| for '\S{1,80})? {0,30}+"
@@ -100,7 +102,7 @@ def _in_sentence(text: str, word: str, end: int, rank: int) -> Iterator[tuple[in
     last, hedged, prose = word, False, not re.match(r"[\"'(\[.=;)/_-](?!s )|[A-Z]", text[end : end + 3])
     for _ in range(12 if prose or rank == PASSWORD or word.startswith("cred") else 0):
         found = re.compile(_VALUE).match(text, end, end + 3000)
-        if not found or re.search(r"[。\\]|\n" if ":" not in last + found["gap"] else r"\n\s*\n", found["gap"]):
+        if not found or re.search(r"[。\\]|\n" if ":" not in last + found["gap"] else r"\n\s*\n\s*\n", found["gap"]):
             return
         (value, at, quote), gap, end = _value(found), found["gap"], found.end()
         last = (gap.strip(" \n`、，(")[-1:] or last) if prose else ""
@@ -123,7 +125,7 @@ def _in_sentence(text: str, word: str, end: int, rank: int) -> Iterator[tuple[in
             yield at, at + len(value)
         hedged = stated and grade == WORD  # as in "is currently ..."
         last = ":" if found[0].rstrip("*").endswith(":") else (gap and value.lower().split("'")[-1]) or last
-        if word in found[0].lower() or re.search(r"(?i) (?:commit|id|hash|fingerprint)$| test[a-z_]|\w[.?]$", found[0]):
+        if word in found[0].lower() or re.search(r"(?i) (?:commit|id|hash|fingerprint)$| tests?[_ ]|\w[.?]$", found[0]):
             return
 
 

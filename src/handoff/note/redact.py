@@ -47,6 +47,12 @@ PATTERNS = (
     ("-stdin|sudo -s", rf"echo (?:-n )?{_ARGUMENT}.? ?\|.{{0,99}}(?:-stdin|sudo -S)", "echo s3cr3t | sudo -S"),
     ("htpasswd|add_user|net user", rf"(?:wd -\w?b\w? \S+|ctl add_user|net user) \S+ {_ARGUMENT}", "net user a s3cr3t"),
     ("auth|login(", rf"(?:[Aa]uth ?=? ?|login)\([^\s,]{{1,80}}, ?(?=['\"]){_ARGUMENT}", "login('app', 's3cr3t')"),
+    ("env", rf"(?:SECRET|PASS|TOKEN|KEY)\w*\W{{0,2}}(?:,| or| \?\?| \|\|) (?=['\"]){_LIKELY}", "env.KEY ?? 's3cr3t'"),
+    (
+        "default",
+        rf"(?s)(?:secret|password|token)\w*. \{{[^}}]{{0,200}}?default *= *{_LIKELY}",
+        "token' {default=s3cr3t",
+    ),
     ("login|log in|cred|admin / ", _USER + _LIKELY, "login app/s3cr3t"),
     (" password", rf"(?<!\S){_LIKELY}\S? (?:as|is|for) (?:the|my|y?our) (?:\w+ )?pass", "s3cr3t is the password"),
 )
