@@ -22,7 +22,7 @@ _OPEN = r"(?:pub|public|publishable|primary|foreign|cache|sort|partition|idempot
 # An identifier that goes on like this after the name holds something about the secret.
 _ABOUT = r"id|name|file|path|dir|ur[il]|ref|arn|type|hash|len|field|label|env|var|end|head|prefix|sha|polic|count|alg"
 _NAMING = r"(?:^|[_-]|(?=[A-Z]))(?i:pass(?:word)?|pwd?|secret|token|key|hash(?:ed)?|test)(?:\d?$|[_-]|(?=[A-Z]))"
-_IS = "is s was ist lautet es est è é är er je jest là это は 是 为 為 는 은 : ： =".split()
+_IS = "-> => → is s was ist lautet es est è é är er je jest là это は 是 为 為 는 은 : ： =".split()
 _TO = "to be now as use type enter try auf a à por para op naar на - – — -> → を に が 成 用 를 을".split()
 # A word that could be a password: one that is not formed like an adjective, as "expired" and "optional" are.
 _BARE_WORD = r"(?!.*(?:ed|ing|[^f]ly|ble|ive|al|[ae]nt|ous|less|ful|[oa]ry|ion|ic|ect|ty)$)(?a:\w[a-z\d-]{3,}!?)"
@@ -43,6 +43,8 @@ _VALUE = (
     r"|(?:[”“»’」』]|\*\*|</))|(?!:|(?<= )\()(?P<bare>(?:[A-Za-z\dÀ-ӿ\u1e00-\u1eff]++|\b (?=[^\n;=]{1,30}+;\w[\w ]*=)"
     r"|(?![;&,] ?[\w.-]{3,40}+ ?\w{0,9}+=|</|\\[nt\"|]|[\"']\B|\B[\"'])[!-_{-~¡-¿€]){1,200}+))"
 )
+_CANDIDATE = r"(?a)(?<![^\s\"'`>:(|])(?:(?:[A-Z2-7]{4} ){3,7}[A-Z2-7]{4}\b|[\w!#-&*+./=?@^~-]{10,80}+(?![(\[]))"
+_WORDED = r"\w{4}=.|[a-z]{2}[./][A-Za-z][a-z]|^[a-z]{3,}(?:[A-Z][a-z]+){2,}\d*$"  # a setting, a path, an identifier
 
 
 def named(text: str, lowered: str) -> Iterator[tuple[int, int]]:
@@ -58,6 +60,8 @@ def named(text: str, lowered: str) -> Iterator[tuple[int, int]]:
                 rank = NAMES[word] + (len(word) < 5 and bool(re.search(_OWNED, before[-20:].lower())))
                 yield from _assigned(text, before, end, rank)
                 yield from _in_sentence(text, word, end, rank)
+            if NAMES[word] > HINT and len(word) > 4 - 3 * (not word.isascii()):
+                yield from _nearby(text, start, end)
 
 
 def _value(found: re.Match[str]) -> tuple[str, int, str]:
@@ -127,6 +131,16 @@ def _in_sentence(text: str, word: str, end: int, rank: int) -> Iterator[tuple[in
         last = ":" if found[0].rstrip("*").endswith(":") else (gap and value.lower().split("'")[-1]) or last
         if word in found[0].lower() or re.search(r"(?i) (?:commit|id|hash|fingerprint)$| tests?[_ ]|\w[.?]$", found[0]):
             return
+
+
+def _nearby(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """What only a secret looks like needs no known syntax between it and the name, as in a table or a pipeline."""
+    for found in re.compile(_CANDIDATE).finditer(text, max(0, start - 40), end + 140):
+        value, whole = found[0].rstrip(".="), found.end() < end + 140
+        mixed = re.search(r"\d", value) and (value not in (value.lower(), value.upper()) or " " in value)
+        plain = re.match(ID, value) or re.search(_NAMING, value) or re.search(_WORDED, value)
+        if whole and mixed and not plain and shape(value.replace(" ", "")) == STRONG:
+            yield found.start(), found.start() + len(value)
 
 
 def _is_key(value: str) -> bool:

@@ -44,8 +44,12 @@ PATTERNS = (
     (" -p | enc ", rf"(?:(?<!dir) -[pP]|enc{_FLAG}k) (?=\S{{0,9}}[A-Z].?[a-z]){_LIKELY}", "client -p Xs3cr3t"),
     ("password", r"ssword.{0,30}? ((?=.{0,16}[^aeiouy\W]{3})(?:[a-z]{4} ){3}[a-z]{4})\b", "password" + " abcd" * 4),
     ("curl |smbclient ", r" (?:-[uU] ?|--user[ =])['\"]?[\w.@\\-]{1,80}+[:%]" + _ARGUMENT, "curl -u app:s3cr3t"),
-    ("-stdin|sudo -s", rf"echo (?:-n )?{_ARGUMENT}.? ?\|.{{0,99}}(?:-stdin|sudo -S)", "echo s3cr3t | sudo -S"),
-    ("htpasswd|add_user|net user", rf"(?:wd -\w?b\w? \S+|ctl add_user|net user) \S+ {_ARGUMENT}", "net user a s3cr3t"),
+    (
+        "-stdin|sudo -s|passwd",
+        rf"echo (?:-n )?{_ARGUMENT}.? ?\|.{{0,99}}(?:-stdin|o -S|passwd)",
+        "echo s3cr3t | passwd",
+    ),
+    ("htpasswd|mqctl|net user", rf"(?:wd -\w?b\w? \S+|ctl \w+_[up]\w+|net user) \S+ {_ARGUMENT}", "net user a s3cr3t"),
     ("auth|login(", rf"(?:[Aa]uth ?=? ?|login)\([^\s,]{{1,80}}, ?(?=['\"]){_ARGUMENT}", "login('app', 's3cr3t')"),
     ("env", rf"(?:SECRET|PASS|TOKEN|KEY)\w*\W{{0,2}}(?:,| or| \?\?| \|\|) (?=['\"]){_LIKELY}", "env.KEY ?? 's3cr3t'"),
     (

@@ -19,7 +19,7 @@ PLACEHOLDER = (
     r"|(?:.*[_-])?(?:your|(?:change|replace)[_-]?(?:me|this|with)|insert[_-]|dummy|fake)|(?:pass(?:word)?|pwd|secret)$)"
 )
 _PLACE = (  # a path, an address, a flag or a parameter
-    r"(?:\.{1,2}|~|[A-Za-z]:)[/\\]|/[a-z.][a-z\d_.-]*(?:/|$)|.*(?:://|\]\()|arn:|--?[a-z-]+(?:=|$)|:[a-z_]+$|pk_|1Password|(?:issue|PR)?#\d+$"
+    r"(?:\.{1,2}|~|[A-Za-z]:)[/\\]|/[a-z.][a-z\d_.-]*(?:/|$)|.*(?:://|\]\()|arn:|--?[a-z-]+(?:=|-\d+$|$)|:[a-z_]+$|pk_|1Password|(?:issue|PR)?#\d+$"
     r"|[\w./@-]+\.(?:[a-z]{1,4}|p12)(?:$|:)|[a-z][a-z\d_.-]*(?:[/:][a-z\d_.*-]+){2,}$|[a-z_-]+[/|][a-z\d_/|:-]+$"
 )
 _CODE = (  # an attribute, a call, a type or a pattern
