@@ -44,7 +44,7 @@ _VALUE = (
     r"|(?![;&,] ?[\w.-]{3,40}+ ?\w{0,9}+=|</|\\[nt\"|]|[\"']\B|\B[\"'])[!-_{-~¡-¿€]){1,200}+))"
 )
 _CANDIDATE = r"(?a)(?<![^\s\"'`>:(|])(?:(?:[A-Z2-7]{4} ){3,7}[A-Z2-7]{4}\b|[\w!#-&*+./=?@^~-]{10,80}+(?![(\[]))"
-_WORDED = r"\w{4}=.|[a-z]{2}[./][A-Za-z][a-z]|^[a-z]{3,}(?:[A-Z][a-z]+){2,}\d*$"  # a setting, a path, an identifier
+_WORDED = r"\w{4}=.|[a-z]{2}[./][A-Za-z][a-z]"  # a setting or a path
 
 
 def named(text: str, lowered: str) -> Iterator[tuple[int, int]]:
@@ -139,7 +139,7 @@ def _nearby(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         value, whole = found[0].rstrip(".="), found.end() < end + 140
         mixed = re.search(r"\d", value) and (value not in (value.lower(), value.upper()) or " " in value)
         plain = re.match(ID, value) or re.search(_NAMING, value) or re.search(_WORDED, value)
-        if whole and mixed and not plain and shape(value.replace(" ", "")) == STRONG:
+        if whole and mixed and not (plain or found.start() == start) and shape(value.replace(" ", "")) == STRONG:
             yield found.start(), found.start() + len(value)
 
 

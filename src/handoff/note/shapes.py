@@ -44,7 +44,8 @@ def shape(value: str) -> int:
     empty = len(value) < 4 or value.lower() in PLAIN or value[0].isspace() or not any(map(str.isalnum, value))
     if empty or any(re.match(kind, value[:200]) for kind in (PLACEHOLDER, _PLACE, _CODE, _TERM)):
         return NOTHING
-    if " " not in value and (is_random(value) or re.search(_BY_POLICY, value[:200])):
+    identifier = re.fullmatch(r"[a-z]{3,}(?:[A-Z][a-z]+){2,}\d*", value)
+    if " " not in value and not identifier and (is_random(value) or re.search(_BY_POLICY, value[:200])):
         return STRONG
     return MIXED if len(value) >= 6 and re.search(r"[\d@#$%^&+~]|[!?*]\w", value) and not value.isdigit() else WORD
 
