@@ -4,10 +4,24 @@ import json
 import os
 import subprocess
 import uuid
+from unittest import mock
 
+from handoff.hooks.moments import respond
+from handoff.hosts import HOSTS
 from handoff.hosts.setup import own_command
+from handoff.note.arriving import SHORT, units
+from handoff.store import sessions
 
 DRAFT = "# Cart rounding\n\n## Project\nA small shop.\n\n## Next\nInspect the rounding in the cart, step {mark}.\n"
+TASK = "Look at the totals"
+
+
+def section(note, name):
+    return note.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
+
+
+def is_offer(reply):
+    return "not loaded" in reply.model and len(reply.model) <= 300 and reply.user.count("\n") == 0 and bool(reply.user)
 
 
 class Reply:
@@ -17,6 +31,7 @@ class Reply:
         self.raw, self.user = output, self.json.get("systemMessage", "")
         self.model = specific.get("additionalContext") or self.json.get("reason", "")
         self.decision = specific.get("permissionDecision")
+        assert units(self.model) <= SHORT and units(self.user) <= SHORT
 
 
 class Terminal:
@@ -34,10 +49,10 @@ class Terminal:
         place = {"session_id": self.log.id, "transcript_path": str(self.log.path), "cwd": str(self.project)}
         return json.dumps(place | {"hook_event_name": event} | fields, ensure_ascii=False)
 
-    def fire(self, event, **fields):
+    def run_hook(self, payload):
         done = subprocess.run(
             own_command("hook", "claude"),
-            input=self.payload(event, **fields),
+            input=payload,
             env=os.environ | self.env,
             capture_output=True,
             encoding="utf-8",
@@ -45,7 +60,10 @@ class Terminal:
             check=True,
         )
         assert done.stderr == ""
-        reply = Reply(done.stdout)
+        return done.stdout
+
+    def fire(self, event, **fields):
+        reply = Reply(self.run_hook(self.payload(event, **fields)))
         if reply.model:
             self.log.attach("hook_additional_context", content=[reply.model])
         return reply
@@ -76,15 +94,22 @@ class Terminal:
         self.saved = self.write(DRAFT.format(mark=mark) + more)
         return mark
 
+    def hop(self, more=""):
+        """Hand off, clear, and return the note that the next session gets."""
+        self.hand_off(more)
+        return self.clear().work(TASK).model
+
     def clear(self):
         self.fire("SessionEnd", reason="clear")
         self.log = self.world.transcript(self.project)
         self.greeting = self.fire("SessionStart", source="clear")
         return self
 
-    def compact(self):
+    def compact(self, summary=None):
+        if summary is not None:
+            self.fire("SubagentStop", agent_id="a1", last_assistant_message=f"<summary>\n{summary}\n</summary>")
         reply = self.fire("SessionStart", source="compact")
-        self.log.compact()
+        self.log.compact(summary or "Work is under way.")
         return reply
 
     def quit(self):
@@ -96,10 +121,21 @@ class Terminal:
         self.process.communicate()
 
 
+class QuickTerminal(Terminal):
+    """Runs each hook in the test's own process, which is many times faster, and lets a hook's error fail the test."""
+
+    def run_hook(self, payload):
+        sessions._known.clear()
+        with mock.patch.dict(os.environ, self.env):
+            hook = HOSTS["claude"].hook(json.loads(payload))
+            answer = hook and respond(hook)
+        return HOSTS["claude"].answer(hook, answer) if answer else ""
+
+
 def grow_old(world, days):
     """Move every stored note that far into the past."""
-    for path in list(world.store.glob("projects/*/*/*.md")):
+    for path in list(world.store.glob("projects/*/*/*.json")):
         older = path.with_name(f"{int(path.name[:13]) - int(days * 86_400_000):013}{path.name[13:]}")
         path.rename(older)
-        for record in world.store.glob("sessions/*.json"):
+        for record in world.store.glob("states/*.json"):
             record.write_text(record.read_text().replace(path.name, older.name))

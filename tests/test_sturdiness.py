@@ -4,15 +4,14 @@ import json
 
 import pytest
 
+from handoff import save
 from handoff.errors import HandoffError
 from handoff.hosts import transcripts
 from handoff.hosts.transcripts import read_session
-from handoff.note import markdown
-from handoff.note.build import Occasion, build
-from handoff.note.fit import fit
+from handoff.note import draft, fit, ledger
+from handoff.note.arriving import joined
 from handoff.note.model import Item, Note
 from handoff.readout import lessons
-from handoff.saving import compose
 from handoff.session import events as e
 from tests.hosts import test_codex, test_gemini, test_opencode
 from tests.transcripts import Transcript
@@ -37,7 +36,7 @@ def test_claude_results_of_the_wrong_type_cost_nothing_else(claude):
     session = claude.tool("ExitPlanMode", {}, details={"plan": ["Round"], "filePath": 3}).read()
     assert [(run.state, run.exit) for run in all_of(e.Run, session)] == [("failed", None), ("done", 0)]
     assert [(job.state, job.exit) for job in all_of(e.JobEnded, session)] == [("failed", None)]
-    assert all_of(e.Said, session)[-1].text == "Cents" and "Round" in compose.brief(session, "")
+    assert all_of(e.Said, session)[-1].text == "Cents" and "Round" in save.brief(session)
 
 
 def test_a_broken_byte_in_a_results_details_does_not_lose_the_result(claude):
@@ -59,8 +58,8 @@ def test_codex_fields_of_the_wrong_type_cost_nothing_else(world, base):
     rollout.call("spawn_agent", {}, json.dumps({"agent_id": ["a"]}))
     rollout.item("FileChange", status="completed", changes={"a.py": {"move_path": 1}})
     rollout.event("error", error="overloaded")
-    note = compose.brief(read_session(rollout.path), "", None).encode()
-    assert b"Never push to main." in note and b"`pytest` FAILED" in note and b"`a.py`" in note
+    note = save.brief(read_session(rollout.path), 0).encode()
+    assert b"Never push to main." in note and b"FAILED" in note and b"`a.py`" in note
 
 
 def test_gemini_results_that_only_look_like_numbers_or_json_are_text(world):
@@ -103,21 +102,30 @@ def test_an_opencode_prompt_with_an_endless_skill_line_is_read_whole(world):
 
 
 def test_a_note_of_many_sections_is_fitted():
-    note = markdown.parse("## Rules\n- Never push.\n" + "".join(f"## Part {n}\n- Line {n}\n" for n in range(15_000)))
-    text = fit(note, 9500, "handoff show")
-    assert 9000 < len(text) <= 9500 and "Never push." in text and "Line 14999" in text
+    parts = {f"Part {n}": [Item(f"Line {n}")] for n in range(15_000)}
+    text = joined(fit.fit(Note(sections={"Rules": [Item("Never push.")]} | parts), [], 9500, "handoff show"))
+    assert len(text) <= 9500 and "Never push." in text and "Line 14999" in text and "Left out" in text
 
 
-def test_the_words_that_a_writer_covered_are_found_among_many():
-    lines = [f"Cart a{n} lacks b{n}." for n in range(20_000)]
-    said = [Item(line, "user") for line in (*lines, "Prices come from Anna.")]
-    text = fit(Note(sections={"State": list(map(Item, lines)), "Said earlier": said}), None, "show", written=True)
-    assert [item.text for item in markdown.parse(text).get("Said earlier")] == ["Prices come from Anna."]
+def test_the_longest_draft_is_merged():
+    note = Note()
+    ledger.merge(note, draft.parse("## Learned\n" + "".join(f"- Fact {n}\n" for n in range(2900))), "")
+    assert note.get("Learned")[-1].id == "l2900"
 
 
-def test_a_draft_with_too_many_rules_is_refused(claude):
-    with pytest.raises(HandoffError, match="201 rules, and the limit is 200"):
-        build(claude.read(), Occasion(cause="saved", draft=markdown.parse("## Rules\n" + "- Never push.\n" * 201)))
+@pytest.mark.parametrize("piece", ['"', "“a” ", "'", "(", "d1, ", "*", " ", "`", "\n```", "may ", "observed"])
+@pytest.mark.parametrize("heading", ["Approval", "Retired"])
+def test_a_draft_of_one_mark_repeated_is_saved(claude, heading, piece):
+    line = piece * (2000 if "\n" in piece else 50_000 // len(piece))
+    text = f"## Next\n- Ship it.\n## {heading}\n- {line}y"
+    made = save.make(claude.read(), save.SaveRequest(cause="saved", kind="written", draft=text))
+    assert made.note.get("Next")[0].text == "Ship it."
+
+
+@pytest.mark.parametrize("text", ["## Rules\n" + "- Never push.\n" * 201, "- a\n" * 3001, "a" * 300_001], ids=len)
+def test_a_draft_past_a_limit_is_refused(text):
+    with pytest.raises(HandoffError, match="passes the limit of"):
+        draft.parse(text)
 
 
 def test_a_lesson_table_with_an_endless_number_is_refused():

@@ -16,13 +16,13 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["handoff"]):
-    from handoff import quickjson, settings
+    from handoff import save, settings
     from handoff.errors import HandoffError
     from handoff.hosts import HOSTS
-    from handoff.note import fit, foreign, markdown, redact, text
+    from handoff.note import arriving, fit, foreign, redact, render, text, views
     from handoff.readout import lessons
-    from handoff.saving import compose
     from handoff.session import shell, steps, words
+    from handoff.session.events import Said, Session
 
     for reader in ("claude.transcript", "codex.rollout", "gemini.chat", "opencode.storage"):
         __import__(f"handoff.hosts.{reader}")
@@ -33,29 +33,27 @@ faults = set()
 
 def host(name, data):
     Path(path := os.path.join(os.environ["HOME"], "a.jsonl")).write_bytes(data)
-    assert text.units(compose.brief(HOSTS[name].read(path), "")) <= fit.BUDGET
+    assert text.units(save.brief(HOSTS[name].read(path))) <= arriving.LONG
 
 
 def note(given):
-    assert text.units(fit.fit(markdown.parse(given), fit.LEAST_BUDGET, "handoff show")) <= fit.LEAST_BUDGET
+    session = Session("claude", "", events=[Said("2026-01-01T00:00:00.000Z", "Never push to main.")])
+    made = save.make(session, save.SaveRequest(cause="saved", kind="written", draft=given)).note
+    assert all(rule.quote == "Never push to main." for rule in made.get("Rules"))
+    assert text.units(arriving.joined(fit.fit(made, render.opening(made, ""), 2000, "handoff show"))) <= 2000
 
 
 def shared(given):
-    theirs = markdown.parse(markdown.render(foreign.as_theirs(foreign.read(given)[0], foreign.Origin())))
-    assert not theirs.get("Rules") and all(item.by != "user" for _, item in theirs.items())
+    theirs = views.document_in(fit.whole(foreign.note_of(views.document_in(given), "", foreign.Origin())))
+    assert not theirs.get("Rules") and not theirs.get("Approval")
 
 
 def secrets(given):
     assert redact.redact(once := redact.redact(given)) == once
 
 
-def hook_json(given):
-    with suppress(ValueError):
-        quickjson.loads(given)
-
-
 TARGETS = {
-    "note": note, "foreign": shared, "redact": secrets, "quickjson": hook_json,
+    "note": note, "foreign": shared, "redact": secrets,
     "words": lambda given: words.sentences(words.split_note(given)[1]),
     "shell": lambda given: [(steps.step_of(command), shell.masked(command, str)) for command in shell.parse(given)],
     "settings": partial(settings.parse, name="settings"), "lessons": partial(lessons.parse, source="lessons"),

@@ -14,11 +14,11 @@ from handoff.note import draft as drafts
 from handoff.note import fit, ledger, observed, promoted, render, secrets, talk
 from handoff.note.arriving import LONG, joined, with_news
 from handoff.note.draft import Draft
-from handoff.note.model import Item, Note
+from handoff.note.model import LAST_REPLY, Item, Note
 from handoff.note.text import clip, safe
-from handoff.session import marks, phrases
+from handoff.session import marks, phrases, progress
 from handoff.session.events import Said, Session
-from handoff.store import contents, inheritance, lookup, notes, projects, sessions
+from handoff.store import contents, inheritance, lookup, notes, projects, sessions, terminals
 from handoff.store.notes import Stored
 from handoff.store.sessions import State
 from handoff.verify import drift
@@ -57,17 +57,22 @@ def save(session: Session, request: SaveRequest) -> Made:
     stored.watch, (stored.branch, stored.commit) = drift.snapshot(made.note, stored.root), git.head(stored.root)
     contents.write(stored, made.note)
     projects.remember_commit(stored.root, stored.commit)
-    own = base is not None and base.file in state.saved
-    if base and made.new_work:
-        if base.shelf in notes.LATEST:
-            base.move("standing")
-    elif base and not made.beside and base.shelf in (notes.UNTAKEN if own else notes.LATEST):
-        base.move("replaced" if own else "continued")
+    if base and base.file in state.saved:
+        if base.shelf in notes.UNTAKEN and not made.beside:
+            base.move("standing" if made.new_work else "replaced")
+    elif base and base.shelf in notes.LATEST and not _is_awaited(base):
+        base.move("standing" if made.new_work else "continued")
     state.move_to(stored.root, state.transcript or session.source)
     state.add_note(stored, instead_of=None if made.beside else base)
     state.store()
     state.set_unsaved(request.goes_on and not (state.headless or state.ended))
     return made
+
+
+def _is_awaited(stored: Stored) -> bool:
+    """Its terminal has yet to /clear and get it, whoever has read it meanwhile."""
+    waits = stored.shelf == "waiting" and stored.kind != "automatic"
+    return waits and terminals.is_open(stored.terminal) and terminals.session_in(stored.terminal) == stored.session
 
 
 def make(session: Session, request: SaveRequest) -> Made:
@@ -81,7 +86,11 @@ def make(session: Session, request: SaveRequest) -> Made:
     own = base if base and base.session == session.id else None
     start = base or inheritance.received(session, state, root)
     base, before = (start, contents.read(start)) if isinstance(start, Stored) else (None, start or Note())
-    new_work = bool(draft and draft.new_work and request.kind == "written")
+    amends = bool(draft and own and not beside and _is_same_save(own, session, state))
+    if amends and request.kind != "written":  # a summary knows no more than the draft that was written just before it
+        draft = None
+    begun = amends and own and not own.parent  # a draft that is sent again starts no second line of work
+    new_work = bool(draft and draft.new_work and request.kind == "written" and not begun)
 
     note = Note(last_ids=dict(before.last_ids)) if new_work else ledger.carried(before, seen)
     note.retired = note.retired if own else {}
@@ -90,12 +99,14 @@ def make(session: Session, request: SaveRequest) -> Made:
     same_terminal = not base or base.terminal in (0, state.terminal)  # jobs outlive /clear, but not the host
     note.observed = observed.observe(session, here, note.observed, same_terminal=same_terminal)
     _apply_users_changes(note, session, state, own)
-    amends = bool(draft and own and not beside and _is_same_save(own, session))
+    if draft and request.last_reply:
+        draft.sections[LAST_REPLY] = [Item(ledger.unbroken(safe(secrets.mask(request.last_reply, seen))))]
     findings = _take_draft(note, draft, session, request, amends=amends) if draft else []
     if request.by_hand:
         request.by_hand(note)
     promoted.leave_out(note, here)
-    note.goal = clip(request.goal, 500) or note.goal * bool(own and (amends or not draft))
+    worked = marks.much_work_since(own.asked_at, session.events) if own else progress.is_real_work(session.events)
+    note.goal = clip(secrets.mask(request.goal, seen), 500) or note.goal * (amends or not (draft or worked))
     note.title = note.title if note.drafts else talk.title(note, session)
 
     stored = _place(root, session, state, request, own)
@@ -103,12 +114,17 @@ def make(session: Session, request: SaveRequest) -> Made:
     stored.base = base.file if base else ""
     stored.name = clip(request.name, 60) or (base.name if base and not new_work and not beside else "")
     note.source = f"Note {stored.id}: {request.cause}. From {_named(session)}."
-    return Made(note, stored, before, base, findings, _add_profile(note), beside, new_work)
+    made = Made(note, stored, before, base, findings, [], beside, new_work)
+    try:
+        ledger.set_profile(note, settings.profile())
+    except (HandoffError, OSError) as error:  # a profile that cannot be read must not cost the note
+        made.warnings.append(f"Your profile was left out: {error}")
+    return made
 
 
 def brief(session: Session, budget: int = LONG) -> str:
     """The session's automatic note, as text. A budget of 0 cuts nothing."""
-    note, name = make(session, SaveRequest(cause="")).note, session.id[:13]
+    note, name = make(session, SaveRequest(cause="")).note, clip(session.id[:13], 13)
     note.source = f"Note: made from the transcript on request. From {_named(session)}."
     command = f"handoff brief {name or 'SESSION'} --budget 0"
     blocks = fit.fit(note, render.opening(note, name), (budget or fit.NO_LIMIT) - 40, command, all_words=not budget)
@@ -131,15 +147,16 @@ def _own_base(session: Session, state: State, request: SaveRequest, draft: Draft
     for field, value in ("name", request.name), ("title", title), ("draft", request.draft_name):
         if value and (same := next((stored for stored in own if getattr(stored, field) == value), None)):
             return same, False
-    if own and title and request.draft_name and _is_same_save(own[0], session):
+    if own and title and request.draft_name and _is_same_save(own[0], session, state):
         return state.note(own[0].base), True
     return next(iter(own), None), False
 
 
-def _is_same_save(own: Stored, session: Session) -> bool:
+def _is_same_save(own: Stored, session: Session, state: State) -> bool:
+    """A transcript may lag or be missing, so a request to mend outranks what it shows."""
     later = session.events[marks.place(own.asked_at, session.events) :]
-    spoken = any(type(event) is Said for event in later)
-    return own.kind == "written" and not spoken and not marks.much_work_since(own.asked_at, session.events)
+    silent = state.request_stage == "mending" or (bool(session.events) and all(type(e) is not Said for e in later))
+    return own.kind == "written" and silent and not marks.much_work_since(own.asked_at, session.events)
 
 
 def _apply_users_changes(note: Note, session: Session, state: State, own: Stored | None) -> None:
@@ -149,7 +166,7 @@ def _apply_users_changes(note: Note, session: Session, state: State, own: Stored
     for text, day, id in state.added:
         ledger.keep(note, "Rules", Item(text, "" if id in note.kept() else id, quote=text, at=day))
         ledger.number(note)
-    for id, (_, item) in note.kept().items() if state.retired else ():
+    for id, (_, item) in note.kept().items():
         if state.retired and item.text in state.retired:
             ledger.retire(note, id, state.retired[item.text][0])
 
@@ -158,9 +175,7 @@ def _take_draft(note: Note, draft: Draft, session: Session, request: SaveRequest
     from handoff.verify import drafts as verify
 
     written = request.kind == "written"
-    findings = verify.vet(draft, note, from_summary=not written)
-    if request.last_reply:
-        draft.sections["The agent's last reply to the user"] = [Item(ledger.unbroken(safe(request.last_reply)))]
+    findings = verify.vet(draft, note, from_summary=not written, amends=amends)
     ledger.merge(note, draft, session.last_at or clock.now(), amends=amends, lapses=written)
     if written:
         talk.settle(note)
@@ -170,9 +185,8 @@ def _take_draft(note: Note, draft: Draft, session: Session, request: SaveRequest
 def _place(root: str, session: Session, state: State, request: SaveRequest, own: Stored | None) -> Stored:
     """A note that someone asked for keeps its kind and age through automatic updates, until much work follows it."""
     now, asked = marks.at_end(session), request.kind != "automatic"
-    standing = own if own and own.shelf == "waiting" and own.kind != "automatic" and not request.planned else None
-    if standing and marks.much_work_since(standing.asked_at, session.events):
-        standing = None
+    overtaken = not own or request.planned or marks.much_work_since(own.asked_at, session.events)
+    standing = own if own and own.shelf in ("waiting", "lapsed") and own.kind != "automatic" and not overtaken else None
     stored = notes.new(root, standing.created + 0.001 if standing and not asked else request.when)
     stored.kind = standing.kind if standing and request.kind != "written" else request.kind
     if request.goes_on and stored.kind == "automatic" and not (state.headless or state.ended):
@@ -183,15 +197,6 @@ def _place(root: str, session: Session, state: State, request: SaveRequest, own:
     stored.saved_at, stored.asked_at = now, now if asked else own.asked_at if own else None
     stored.settled_at = now if request.kind == "written" else own.settled_at if own else None
     return stored
-
-
-def _add_profile(note: Note) -> list[str]:
-    """A profile that cannot be read must not cost the note."""
-    try:
-        ledger.set_profile(note, settings.profile())
-    except (HandoffError, OSError) as error:
-        return [f"Your profile was left out: {error}"]
-    return []
 
 
 def revise(old: Stored, note: Note, *, by_hand: bool = False) -> Stored:

@@ -1,15 +1,18 @@
 """A hook never breaks a session."""
 
+import ast
 import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import handoff
 from handoff.hosts.setup import own_command, shell_line
+from handoff.store.lock import locked
 from tests.sessions import Terminal
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX")
@@ -32,8 +35,8 @@ def test_a_damaged_note_and_record_do_not_hide_a_sound_note(world):
     terminal = Terminal(world)
     mark = terminal.hand_off()
     terminal.quit()
-    (next(world.store.glob("projects/*/waiting")) / "9999999999999-deadbeef.md").write_bytes(b"\xff\x00")
-    for record in world.store.glob("sessions/*.json"):
+    (next(world.store.glob("projects/*/waiting")) / "9999999999999-deadbeef.json").write_bytes(b"\xff\x00")
+    for record in world.store.glob("states/*.json"):
         record.write_text("{")
     assert mark in Terminal(world).say("go on").model
 
@@ -117,16 +120,51 @@ def test_text_is_utf8_in_and_out_under_any_locale(world):
 
 
 def test_idle_hooks_and_delivery_import_nothing_slow(world):
+    world.commit()
     writer = Terminal(world)
     mark = writer.hand_off()
     writer.quit()
     terminal = Terminal(world)
-    command = [HOOK[0], "-X", "importtime", *HOOK[1:]]
-    for event, expected in ("SessionStart", "arrives"), ("UserPromptSubmit", mark), ("UserPromptSubmit", ""):
+    for event, part, expected in [
+        ("SessionStart", [], "arrives"),
+        ("UserPromptSubmit", ["1"], mark),
+        ("UserPromptSubmit", ["2"], ""),
+        ("UserPromptSubmit", ["1"], ""),
+        ("PreToolUse", [], ""),
+    ]:
         payload = terminal.payload(event, **{"source": "startup"} if event == "SessionStart" else {"prompt": "go"})
+        command = [HOOK[0], "-X", "importtime", *HOOK[1:], *part]
         done = subprocess.run(
             command, input=payload, env=os.environ | terminal.env, capture_output=True, text=True, check=True
         )
-        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-        assert expected in json.dumps(done.stdout) and "handoff.hooks.hooks" in imported
-        assert not imported & {"re", "json", "typing", "msgspec", "pathlib", "subprocess"}
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()[1:]}
+        assert expected in json.dumps(done.stdout) and "handoff.hooks.moments" in imported
+        assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"handoff"}
+        assert not imported & {"typing", "hashlib", "pathlib", "subprocess"}
+
+
+def test_no_private_module_is_imported():
+    names = set()
+    for path in Path(handoff.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names |= {getattr(node, "module", None) or alias.name for alias in node.names}
+    assert "json" in names and {name for name in names if name[0] == "_" or "._" in name} == {"__future__"}
+
+
+@pytest.mark.parametrize("damage", [b"\xff\x00", b"[]"])
+def test_damage_to_all_that_the_hooks_remember_loses_no_note(world, damage):
+    writer = Terminal(world)
+    mark = writer.hand_off()
+    writer.work()
+    writer.crash()
+    for pattern in "states/*", "terminals/*", "places/*", "projects/*/unsaved/*":
+        for path in world.store.glob(pattern):
+            path.write_bytes(damage)
+    assert mark in Terminal(world).say("continue").model
+
+
+def test_a_held_lock_stops_no_hook(world):
+    with locked(str(world.project)):
+        terminal = Terminal(world)
+        assert "Cart rounding" in terminal.hop()

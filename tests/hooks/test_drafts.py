@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.sessions import DRAFT, Terminal
+from tests.sessions import DRAFT, Terminal, section
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -16,7 +16,7 @@ def test_only_a_markdown_file_directly_in_the_drafts_folder_is_allowed(world):
     assert decisions == ["allow", None, None, None, None, None]
 
 
-def test_findings_go_back_once_and_a_false_claim_that_stays_is_marked(world):
+def test_findings_go_back_once_and_code_prints_the_failure_beside_the_claim(world):
     terminal = Terminal(world)
     terminal.work()
     terminal.log.run("pytest", "1 failed", exit=1)
@@ -25,7 +25,8 @@ def test_findings_go_back_once_and_a_false_claim_that_stays_is_marked(world):
     first, second = terminal.write(draft, "d.md"), terminal.write(draft.replace("Cart", "Basket"), "d.md")
     assert "Mend these once" in first.model and "Mend" not in second.model
     assert len(world.json("list")) == 1
-    assert "All tests pass. [CONTRADICTED" in terminal.clear().say("go").model
+    state = section(terminal.clear().say("go").model, "State")
+    assert state.startswith("- All tests pass.\n- Observed: ") and "`pytest` FAILED" in state
 
 
 def test_a_draft_in_a_reply_is_saved_with_its_own_code_blocks(world):

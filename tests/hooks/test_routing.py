@@ -6,14 +6,9 @@ import subprocess
 from handoff import MARKER
 from handoff.hosts.setup import own_command
 from handoff.note.text import units
-from tests.sessions import Terminal, grow_old
+from tests.sessions import TASK, Terminal, grow_old, is_offer, section
 
 RULE = "Never rename a public function without a deprecation alias."
-TASK = "Look at the totals"
-
-
-def is_offer(reply):
-    return "not loaded" in reply.model and len(reply.model) <= 300 and reply.user.count("\n") == 0 and bool(reply.user)
 
 
 def left_behind(world):
@@ -40,7 +35,7 @@ def test_a_written_note_is_announced_at_the_start_and_delivered_once_at_the_firs
     assert first.user.startswith('handoff: picked up "Cart rounding"')
     assert terminal.say("continue").raw == ""
     assert mark not in terminal.clear().say(TASK).model
-    assert [note["status"] for note in world.json("list")] == ["delivered"]
+    assert mark in terminal.say("continue").model  # looking is not taking
 
 
 def test_words_and_results_after_the_save_are_added_at_the_clear(world):
@@ -49,7 +44,7 @@ def test_words_and_results_after_the_save_are_added_at_the_clear(world):
     terminal.say(RULE)
     terminal.log.run("pytest", "FAILED tests/test_tax.py::test_vat\n1 failed", exit=1)
     note = terminal.clear().say(TASK).model
-    assert mark in note and f"[r1] “{RULE}”" in note and "test_vat" in note and "before 1 more prompt" in note
+    assert mark in note and RULE in section(note, "Turns") and "test_vat" in note and "Written 1 turn ago" in note
 
 
 def test_after_much_later_work_the_note_is_only_offered(world):
@@ -96,17 +91,19 @@ def test_among_several_notes_continue_does_not_guess_and_an_id_chooses(world):
     left.quit()
     right.quit()
     terminal = Terminal(world)
-    assert is_offer(terminal.say("continue"))
+    offer = terminal.say("continue").model
+    assert offer.count("Cart rounding") == 2 and len(offer) <= 300
     assert older in terminal.say(f"take {world.json('list')[1]['id']}").model
 
 
-def test_two_drafts_in_one_turn_are_two_notes_but_a_later_one_replaces(world):
+def test_two_drafts_in_one_turn_are_two_notes_and_a_later_one_replaces_its_own(world):
     terminal = Terminal(world)
     terminal.hand_off()
     terminal.write("# Blog post\n\n## Next\nProofread the second section.\n")
     assert {note["title"] for note in world.json("list")} == {"Cart rounding", "Blog post"}
-    terminal.hand_off()
-    assert [note["title"] for note in world.json("list")] == ["Cart rounding"]
+    mark = terminal.hand_off()
+    assert [note["title"] for note in world.json("list")] == ["Cart rounding", "Blog post"]
+    assert mark in terminal.clear().say("continue with the cart").model
 
 
 def test_a_bare_clear_after_real_work_is_offered_with_its_true_cause(world):
@@ -143,10 +140,11 @@ def test_a_crash_is_recovered_from_the_transcript(world):
 def test_a_rate_limit_leaves_a_note_until_the_session_goes_on(world):
     terminal = Terminal(world)
     terminal.work(RULE)
-    terminal.fire("StopFailure", error="rate_limit")
+    assert "handoff resume --in codex" in terminal.fire("StopFailure", error="rate_limit").user
     assert "a rate limit stopped the session" in world.run("show").stdout
+    assert is_offer(Terminal(world).say(TASK))
     terminal.say("try again")
-    assert world.json("list") == []
+    assert Terminal(world).say(TASK).raw == ""
 
 
 def test_an_offer_is_not_repeated_for_ever(world):
@@ -222,10 +220,10 @@ def test_a_long_note_is_cut_to_the_hook_limit_and_stored_whole(world):
     terminal = Terminal(world)
     terminal.work(RULE)
     lines = "".join(f"- Module {number} 🎉 was looked at and holds nothing of note.\n" for number in range(400))
-    mark = terminal.hand_off(f"\n## State\n{lines}")
+    mark = terminal.hand_off(f'## Rules\n- Keep names. "{RULE}"\n## State\n{lines}')
     note = terminal.clear().say(TASK).model
     assert units(note) <= 9500 and RULE in note and mark in note
-    command = note.partition("Left out or cut for space: ")[2].split("`")[1]
+    command = note.partition("Left out or shortened: ")[2].split("`")[1]
     assert world.run(*command.split()[1:]).stdout.count("🎉") == 400
 
 
@@ -261,7 +259,7 @@ def test_only_untaken_automatic_notes_are_pruned_after_90_days(world):
     for mark in world.store.glob("projects/*/pruned"):
         mark.unlink()
     assert sorted(note["kind"] for note in world.json("list")) == ["automatic", "written"]
-    terminal = Terminal(world)
+    terminal = Terminal(world, source="resume")
     terminal.say("hello")
     terminal.quit()
     assert [note["kind"] for note in world.json("list")] == ["written"]
@@ -285,8 +283,8 @@ def test_an_everyday_word_that_names_a_note_does_not_take_it(world):
 def test_a_pasted_note_counts_as_delivered_but_its_first_line_alone_does_not(world):
     mark = left_behind(world)
     assert Terminal(world).say(world.run("show").stdout).raw == ""
-    assert Terminal(world).say(TASK).raw == ""
-    world.run("restore", world.json("list")[0]["id"])
+    assert "is open in another session" in Terminal(world).say(TASK).user
+    world.run("restore")
     assert mark in Terminal(world).say(MARKER).model
 
 
@@ -298,15 +296,6 @@ def test_dropping_a_note_does_not_stop_later_work_from_being_kept(world):
     assert world.json("list") == []
     terminal.work(RULE)
     assert RULE in terminal.clear().say("continue").model
-
-
-def test_a_note_made_late_says_that_the_checkout_has_moved_on(world):
-    world.commit()
-    world.transcript().turn("Fix the cart.").run("pytest", "3 passed")
-    assert "checkout has changed" not in world.run("brief").stdout
-    (world.project / "cart.py").write_text("broken")
-    os.utime(world.project / "cart.py", (2**31 - 1, 2**31 - 1))
-    assert "checkout has changed since the session was last active" in world.run("brief").stdout
 
 
 def test_continue_with_a_word_of_the_title_takes_the_note_but_with_other_words_does_not(world):

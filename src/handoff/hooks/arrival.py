@@ -3,8 +3,10 @@
 import json
 
 from handoff import clock
+from handoff.hooks import parts
 from handoff.hooks.routing import Route
 from handoff.hosts.hook import Answer, Hook
+from handoff.note.arriving import in_parts, joined, with_news
 from handoff.store import notes
 from handoff.store.notes import Stored
 from handoff.store.sessions import State
@@ -14,23 +16,23 @@ OFFER = 300
 
 def deliver(stored: Stored, state: State, hook: Hook) -> Answer | None:
     """The text is made first and the claim comes last, so that a failure leaves the note waiting."""
-    from handoff.hooks import parts
-    from handoff.note.arriving import in_parts, joined
-
-    blocks = view(stored, "long" if hook.part else "short")
+    taken = Answer(user=f"handoff: another session has just picked up {label(stored)}.")
+    try:
+        blocks = view(stored, "long" if hook.part else "short")
+    except FileNotFoundError:
+        return taken
     text, rest = in_parts(blocks) if hook.part == "1" else (joined(blocks), "")
     if rest:
         parts.leave(state.id, rest)
     if stored.shelf in notes.UNTAKEN and not stored.move("delivered"):
         parts.withdraw(state.id)
-        return Answer(user=f"handoff: another session has just picked up {label(stored)}.")
+        return taken
     state.receive(stored)
     return Answer(model=text, user=f"handoff: picked up {label(stored)}. Wrong session? Run `handoff restore`.")
 
 
 def view(stored: Stored, size: str = "long") -> dict[str, str]:
     """The note's blocks as they arrive now."""
-    from handoff.note.arriving import with_news
     from handoff.verify.drift import since
 
     if stored.format == notes.FORMAT:

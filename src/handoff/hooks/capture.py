@@ -3,6 +3,8 @@
 import os
 import time
 
+from msgspec.structs import replace
+
 from handoff import clock, save
 from handoff.hooks import deadline
 from handoff.hosts import HOSTS
@@ -29,17 +31,13 @@ CAUSES = {
 UPDATED = "saved on request, and brought up to date afterwards"
 
 
-def read(state: State, *, lean: bool = True) -> Session | None:
+def read(state: State) -> Session | None:
     """The session under the id that its hooks use. A host may move a transcript, so a lost one is sought by id."""
     deadline.extend()
     host = HOSTS[state.host]
     known = os.path.isfile(file_of(state.transcript))
     source = state.transcript if known else next((found.source for found in host.locate(state.id)), "")
-    if not source:
-        return None
-    session = host.read(source, lean=lean)
-    session.id = state.id
-    return session
+    return replace(host.read(source, lean=True), id=state.id) if source else None
 
 
 def has_used_tools(state: State) -> bool:
@@ -57,7 +55,7 @@ def capture(state: State, cause: str) -> Stored | None:
         when = clock.seconds_of(session.last_at) if cause in ("crash", "unknown") else 0
         bring_up_to_date(session, state, CAUSES[cause], when)
     own, received = state.own_notes(), state.note(state.received)
-    if received and received.shelf == "delivered" and not own and cause not in ("rate limit", "error"):
+    if received and received.shelf == "delivered" and cause not in ("rate limit", "error"):
         received.move("standing")  # looking is not taking
     state.set_unsaved(False)
     if state.ended and not (own or received) and sessions.forgotten_at(state.id):
@@ -113,5 +111,5 @@ def confirm_drop(id: str, state: State) -> Answer | None:
     deadline.extend()
     stored = next(reversed(state.own_notes()), None) or state.note(state.received)
     found = contents.read(stored).kept().get(id) if stored else None
-    told = f'handoff: [{id}] is dropped: "{clip(found[1].text, 120)}"' if found else ""
-    return Answer(model=f"{told} It no longer holds; there is nothing to do for it.", user=told) if told else None
+    told = f"handoff: [{id}] is dropped"  # little more, since it may follow a note that fills the hook's text
+    return found and Answer(model=f"{told} and no longer holds.", user=f'{told}: "{clip(found[1].text, 120)}"')

@@ -18,10 +18,8 @@ AFTER = (
 def on_compaction(hook: Hook, state: State) -> Answer | None:
     if hook.moment == "start":
         return put_back(state)
-    if not settings.load().compaction_drafts:
-        return None
     if hook.moment == "before-compact":
-        return Answer(model=ASK_FOR_DRAFT)
+        return Answer(model=ASK_FOR_DRAFT) if settings.load().compaction_drafts else None
     _take_summary(hook.text, state)
     return None
 
@@ -35,11 +33,12 @@ def _take_summary(summary: str, state: State) -> None:
     from handoff.note.text import wording
     from handoff.store import sessions
 
-    session, draft = read(state), next(reversed(fenced_drafts(summary)), None)
+    session, chosen = read(state), settings.load()
+    draft = next(reversed(fenced_drafts(summary, closed=True)), None) if chosen.compaction_drafts else None
     if session is None:
         return
     request = save.SaveRequest(cause="made automatically at a compaction", draft=draft, goes_on=True)
-    stores = draft is not None and settings.load().mode != "paste" and not sessions.forgotten_at(state.id)
+    stores = draft is not None and chosen.mode != "paste" and not sessions.forgotten_at(state.id)
     try:
         made = (save.save if stores else save.make)(session, request)
     except HandoffError:

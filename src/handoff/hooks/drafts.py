@@ -1,6 +1,7 @@
 """The agent's part: telling it where a draft goes, and finding the draft in a write or a reply."""
 
 import os
+import re
 
 from handoff import CROWDED, files, settings
 from handoff.hooks import deadline
@@ -12,15 +13,12 @@ from handoff.store.sessions import Request, State
 
 def on_request(hook: Hook, state: State) -> Answer:
     """The user asked for a handoff."""
-    if phrases.asks_to_save_and_continue(hook.text):
-        state.ask(Request(then="continue"))
-        return Answer(model=directions(state))
     from handoff.note.text import clip
 
     arguments = phrases.skill_arguments(hook.text) or phrases.plain(hook.text).partition("handoff")[2].strip()
-    first, _, rest = arguments.partition(" ")
-    paste = first.lower() == "paste"
-    state.ask(Request(clip(rest if paste else arguments, 500), paste))
+    first, _, rest = clip(arguments, 500).partition(" ")
+    asked = Request(rest, paste=True) if first.lower() == "paste" else Request(clip(arguments, 500))
+    state.ask(Request(then="continue") if phrases.asks_to_save_and_continue(hook.text) else asked)
     return Answer(model=directions(state))
 
 
@@ -52,34 +50,39 @@ def on_tool(hook: Hook, state: State) -> Answer:
     from handoff.hooks import saving
 
     if hook.moment == "after-write":
-        return saving.from_file(hook, state)
-    answer = saving.from_text(hook.text, os.path.basename(hook.path), hook, state)  # plan mode would refuse the write
+        return saving.take(hook, state, os.path.basename(hook.path))
+    answer = saving.take(hook, state, os.path.basename(hook.path), hook.text)  # plan mode would refuse the write
     answer.allow, answer.model = False, f"No file is needed in plan mode. {answer.model}"
     return answer
 
 
 def on_reply(hook: Hook, state: State) -> Answer | None:
     """To say anything to the model here would prolong the turn, so we do only if it must act."""
+    if not (drafts := fenced_drafts(hook.text)):
+        return None
     deadline.extend()
     from handoff.hooks import saving
 
-    drafts = fenced_drafts(hook.text)
-    answers = [saving.from_text(draft, f"reply {number}", hook, state) for number, draft in enumerate(drafts)]
+    answers = [saving.take(hook, state, f"reply {number}", draft) for number, draft in enumerate(drafts)]
     model = "" if hook.continued else "\n\n".join(answer.model for answer in answers if answer.model)
-    return Answer(model=model, user="\n".join(answer.user for answer in answers)) if answers else None
+    model += "\nStart each block with the title of its note." * (bool(model) and len(drafts) > 1)
+    return Answer(model=model, user="\n".join(answer.user for answer in answers))
 
 
-def fenced_drafts(reply: str) -> list[str]:
-    """A draft may hold code blocks of its own, so it runs to the last closing fence before the next draft."""
-    drafts: list[list[str]] = []
-    for line in reply.replace("\r\n", "\n").split("\n"):
-        if line.strip().startswith("```") and line.strip().lstrip("`") == "handoff":
-            drafts.append([])
-        elif drafts:
-            drafts[-1].append(line)
-    ends = [
-        max((n for n, line in enumerate(lines) if line.strip()[:3] == "```" and not line.strip(" `")), default=None)
-        for lines in drafts
-    ]
-    texts = ["\n".join(lines[:end]) for lines, end in zip(drafts, ends, strict=True)]
-    return [text for text in texts if "## " in text]
+def fenced_drafts(reply: str, *, closed: bool = False) -> list[str]:
+    """The blocks tagged handoff that have a heading. With `closed`, not one that is cut off."""
+    _, *parts = re.split(r"(?im)^ *(`{3,}) ?handoff *$", reply.replace("\r\n", "\n"))
+    ends = [(text, _end_of(text, fence)) for fence, text in zip(parts[::2], parts[1::2], strict=True)]
+    drafts = [text[1:end] for text, end in ends if end or not closed]
+    return [text for text in drafts if re.search(r"(?m)^ *(?:#+ |\*\*)", text)]
+
+
+def _end_of(text: str, opening: str) -> int | None:
+    """A draft may hold code blocks, so it runs to the last fence that can be its own."""
+    end, inside = None, False
+    for fence in re.finditer(rf"(?m)^ *{opening}`*+([^`\n]*)$", text):
+        tagged = bool(fence[1].strip())
+        if end and tagged and inside:  # no block opens within another, so the last fence did close the draft
+            break
+        end, inside = end if tagged or inside else fence.start(), not inside
+    return end

@@ -11,6 +11,8 @@ from handoff.store.sessions import State
 
 def on_end(hook: Hook, state: State) -> Answer | None:
     if not hook.attended and state.headless:
+        if hook.moment == "end" and (received := state.note(state.received)) and received.shelf == "delivered":
+            received.move("standing")  # a run that was started from a note leaves it on offer
         return None
     unused = state.fresh and not os.path.exists(state.transcript)
     if hook.moment == "end":

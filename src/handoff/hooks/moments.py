@@ -3,6 +3,7 @@
 import os
 
 from handoff import project, settings
+from handoff.hooks.log import log
 from handoff.hosts import HOSTS
 from handoff.hosts.hook import Answer, Hook
 from handoff.store import projects, sessions
@@ -32,8 +33,6 @@ def respond(hook: Hook) -> Answer | None:
             state.store()
             projects.register(root)
         except OSError as error:  # a note that is claimed must still go out, and a failed save must still be told
-            from handoff.hooks.log import log
-
             log(f"the session's state was not stored: {error}")
 
 

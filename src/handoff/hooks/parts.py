@@ -22,19 +22,24 @@ def withdraw(session: str) -> None:
 
 def second_part(hook: Hook) -> Answer | None:
     """The first hook leaves the text before it stores the state, so the state is read first here."""
-    give_up, launched = time.monotonic() + PATIENCE, phrases.launched_note(hook.text)
+    give_up = time.monotonic() + PATIENCE
     deadline.extend(PATIENCE + 1)
-    while (hook.attended or launched) and time.monotonic() < give_up:
-        state = sessions.read(hook.session)
-        may_receive = state.fresh or state.offer or launched if state else os.path.isdir(settings.home())
-        if not may_receive or (state and state.answered == (hook.turn or files.name_for(hook.text[:200]))):
-            break
-        time.sleep(0.003)
-    if not os.path.exists(_path(hook.session)):
-        return None
-    text = files.read_text(_path(hook.session))
-    withdraw(hook.session)
-    return Answer(model=text)
+    if _is_undecided(hook):  # where nothing can be written, the first hook's word never comes: fail now
+        leave(probe := f"{hook.session} probe", ".")
+        withdraw(probe)
+        while _is_undecided(hook) and time.monotonic() < give_up:
+            time.sleep(0.003)
+    if text := sessions.text_in(_path(hook.session)):
+        withdraw(hook.session)
+    return Answer(model=text) if text else None
+
+
+def _is_undecided(hook: Hook) -> bool:
+    """Whether this prompt could bring a note, and the first hook has yet to answer it."""
+    state, launched = sessions.read(hook.session), phrases.launched_note(hook.text)
+    may_receive = state.fresh or state.offer or launched if state else os.path.isdir(settings.home())
+    answered = state and state.answered == (hook.turn or files.name_for(hook.text[:200]))
+    return bool((hook.attended or launched) and may_receive and not answered)
 
 
 def _path(session: str) -> str:

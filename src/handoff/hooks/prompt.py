@@ -17,10 +17,14 @@ def on_prompt(hook: Hook, state: State) -> Answer | None:
         return answer
     from handoff.hooks.compaction import put_back
 
-    restored = put_back(state)
-    if restored and answer:  # the prompt that brings the rules back may also ask for a handoff
-        restored.model += f"\n\n{answer.model}"
-    return restored or answer
+    # The prompt that brings the rules back may also ask for a handoff. Two notes would not fit.
+    return answer if answer and answer.model.startswith(MARKER) else _both(put_back(state), answer)
+
+
+def _both(one: Answer | None, other: Answer | None) -> Answer | None:
+    if one and other:
+        one.model, one.user = f"{one.model}\n\n{other.model}".strip(), f"{one.user}\n{other.user}".strip()
+    return one or other
 
 
 def _answer(hook: Hook, state: State, launched: str) -> Answer | None:
@@ -40,12 +44,12 @@ def _answer(hook: Hook, state: State, launched: str) -> Answer | None:
     if id := phrases.dropped_id(hook.text):
         from handoff.hooks.capture import confirm_drop
 
-        return confirm_drop(id, state)
+        return _both(_take_or_offer(hook, state, first) if first else None, confirm_drop(id, state))
     if MARKER in hook.text and "\n## " in hook.text:  # a pasted note has arrived, and a second would only confuse
         state.hold_offer([], renewed=False)
         pasted = notes.with_id(state.root, hook.text.partition("\nNote ")[2][:8])
-        if pasted and pasted.shelf in notes.UNTAKEN:
-            pasted.move("delivered")
+        if pasted and pasted.shelf in notes.UNTAKEN and not state.received and pasted.move("delivered"):
+            state.receive(pasted)
         return None
     if launched and (named := routing.launched(state, launched)):
         return arrival.deliver(named, state, hook)
@@ -77,7 +81,7 @@ def _take_or_offer(hook: Hook, state: State, first: bool) -> Answer | None:
 
 def _means_the_note(prompt: str, state: State) -> bool:
     """Once the agent has begun other work, a bare "continue" means that work."""
-    if any(phrase in phrases.plain(prompt) for phrase in (*phrases.RESUMES_ANYWHERE, "handoff")):
+    if phrases.asks_to_catch_up(prompt) or "handoff" in phrases.plain(prompt):
         return True
     from handoff.hooks.capture import has_used_tools
 

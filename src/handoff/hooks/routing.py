@@ -82,7 +82,8 @@ def named(route: Route, prompt: str) -> Stored | None:
         ):
             return stored
     # "continue with the cart": the one note whose title has all that the prompt names
-    topic = set(words.split()) - GLUE if words.startswith(GOING_ON) else set()
+    is_ticket = len(prompt.split()) == 1 and words[:1].isalpha() and words[-1:].isdigit()
+    topic = set(words.split()) - GLUE if is_ticket or words.startswith(GOING_ON) else set()
     fitting = [stored for stored in route.offer if topic and topic <= set(phrases.plain(stored.title).split())]
     return fitting[0] if len(fitting) == 1 else None
 

@@ -18,7 +18,9 @@ def on_start(hook: Hook, state: State) -> Answer | None:
     state.store()  # first, since finishing another session's note may take all our time
     terminals.enter(hook.terminal, state.id)
     if not state.fresh:
-        return _on_resume(hook, state)
+        cost = f"handoff: each message here carries {hook.tokens // 1000}k tokens."
+        cure = f"`handoff resume {state.id[:8]}` starts afresh from a note of at most about 5k, plus the start-up."
+        return Answer(user=f"{cost} {cure}") if hook.cause == "resume" and hook.tokens >= LARGE_RESUME else None
     if left := [other for other in sessions.unsaved(state.root) if other.id != state.id and routing.is_gone(other)]:
         from handoff.hooks.capture import recover
 
@@ -28,12 +30,3 @@ def on_start(hook: Hook, state: State) -> Answer | None:
         state.set_unsaved(True)
         return arrival.deliver(route.note, state, hook)
     return arrival.announce(route)
-
-
-def _on_resume(hook: Hook, state: State) -> Answer | None:
-    if hook.cause != "resume" or hook.tokens < LARGE_RESUME:
-        return None
-    return Answer(
-        user=f"handoff: each message here carries {hook.tokens // 1000}k tokens. `handoff resume {state.id[:8]}` "
-        "starts afresh from a note of at most about 5k, plus the start-up."
-    )

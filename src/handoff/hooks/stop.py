@@ -13,7 +13,7 @@ def on_turn_end(hook: Hook, state: State) -> Answer | None:
     if hook.moment == "idle":
         return _clear_if_due(hook, state)
     state.see_window(hook.window)
-    if "```handoff" in hook.text:
+    if "handoff" in hook.text.lower() and "```" in hook.text:
         from handoff.hooks.drafts import on_reply
 
         if answer := on_reply(hook, state):
@@ -45,7 +45,7 @@ def _is_time_to_hand_off(hook: Hook, state: State) -> bool:
 
 def _clear_if_due(hook: Hook, state: State) -> Answer | None:
     then, stored = state.take_clearing(), next(reversed(state.own_notes()), None)
-    if not (then and stored and stored.shelf == "waiting"):
+    if not (then and stored and stored.shelf == "waiting") or (then == "clear" and hook.busy):
         return None
     if then == "continue":
         return Answer(clear=True, model=phrases.launch(stored.id), user="handoff: saved; going on in a fresh session.")

@@ -5,7 +5,7 @@ from handoff import clock
 # In UTF-16 units. Claude Code cuts one hook's text to 2,000 characters once it passes 10,000.
 SHORT, LONG = 9_500, 19_000
 NEWS = 640
-ROOM = NEWS + 160  # kept free in a stored view, for the news and the parts' labels
+ROOM = NEWS + 240  # kept free in a stored view: for the news, the parts' labels, and a word about the prompt
 FIRST_PART = ("", "Rules", "Their rules", "Approval", "State", "Next")
 
 
@@ -30,17 +30,17 @@ def with_news(blocks: dict[str, str], made: float, drift: list[str]) -> dict[str
 
 def in_parts(blocks: dict[str, str]) -> tuple[str, str]:
     """The texts for two hooks, which may arrive in either order. The second is empty if one is enough."""
-    if units(text := joined(blocks)) <= SHORT:
+    room = SHORT - 110
+    if units(text := joined(blocks)) <= room:
         return text, ""
     text = joined({name: blocks[name] for name in FIRST_PART if name in blocks} | blocks)
-    room = SHORT - 70
     latest = len(_cut(text, room))
     earliest = len(text) - len(_cut(text[::-1], room))
     marks = (text.rfind(mark, earliest, latest) for mark in ("\n\n## ", "\n- ", "\n", " "))
     place = next((found for found in marks if found > 0), latest)
     return (
         f"{text[:place]}\n\n(End of part 1 of 2 of the handoff note.)",
-        f"(Part 2 of 2 of the handoff note. It follows part 1.)\n{text[place:].lstrip()}",
+        "(Part 2 of 2 of the handoff note. It follows part 1.)\n" + text[place:].lstrip("\n"),
     )
 
 

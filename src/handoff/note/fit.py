@@ -1,18 +1,20 @@
 """Choosing what a view shows within its budget. What is left out is counted, and the stored note stays whole."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from handoff.note import render, said, turns
 from handoff.note.arriving import SHORT, joined
-from handoff.note.model import KEPT, SECTIONS, Item, Note, Talk, is_quoted
+from handoff.note.model import KEPT, LAST_REPLY, SECTIONS, Item, Note, Talk, is_quoted
 from handoff.note.text import clip, counted, units
 
 LEAST_BUDGET = 1000
 SAID, LEAST_SAID = 2000, 600  # the room for `Said earlier`, and what it keeps beside a large ledger
 NO_LIMIT = 10**9
 SAFE = ("Rules", "Their rules", "Approval")
+WHERE_WE_ARE = ("Next", "State", "Project", "Working with", LAST_REPLY)
 
 
 def whole(note: Note, name: str = "") -> str:
@@ -37,7 +39,9 @@ def fit(note: Note, opening: list[str], budget: int, command: str, *, all_words:
     ended = note.withdrawn.keys() - {s.text for message in messages for s in message.sentences}
     room = budget - len(command) - 140  # for the count of what is left out, and two headings
     wanted = budget // 4 if all_turns or all_words else min(LEAST_SAID, budget // 12) if older else 0
-    lines, lost = _ledger_within(note, head, room - wanted)
+    safe = {name: [item for item in items if _is_safe(note, name, item)] for name, items in note.sections.items()}
+    least = _size(head, render.sections(replace(note, sections=safe), terse=True))
+    lines, lost = _ledger_within(note, head, min(room, max(room - wanted, least)), spare_safe=least <= room)
     room -= _size(head, lines)
     said_room = room
     if not all_words:  # the safety net must not push a written note past its aim, nor starve the turns
@@ -56,32 +60,38 @@ def _size(head: list[str], lines: dict[str, list[str]]) -> int:
     return units(joined(render.blocks(head, lines)))
 
 
-def _ledger_within(note: Note, head: list[str], room: int) -> tuple[dict[str, list[str]], int]:
+def _is_safe(note: Note, section: str, item: Item) -> bool:
+    return section in (*SAFE, *WHERE_WE_ARE) or item.draft == note.drafts > 0
+
+
+def _ledger_within(note: Note, head: list[str], room: int, *, spare_safe: bool) -> tuple[dict[str, list[str]], int]:
     """The lines of all but the words and turns, and how many items had to go or be shortened."""
     lines = render.sections(note)
     if _size(head, lines) <= room:
         return lines, 0
     longest = max(200, room // 3)
-    sections = {name: [_shortened(item, longest) for item in items] for name, items in note.sections.items()}
+    sections = {
+        name: [item if spare_safe and _is_safe(note, name, item) else _shortened(item, longest) for item in items]
+        for name, items in note.sections.items()
+    }
     lost = {id(new) for name in sections for old, new in zip(note.get(name), sections[name], strict=True) if old != new}
     note = replace(note, sections=sections)
-    excess, gone = _size(head, render.sections(note, terse=True)) - room, set()
-    for section, item in _expendable(note):
-        if excess <= 0:
-            break
-        excess -= units(render.line(section, item)) + 1
-        gone.add(id(item))
-    left = {name: [item for item in items if id(item) not in gone] for name, items in sections.items()}
-    lines = render.sections(replace(note, sections=left), terse=True)
+    order = [id(item) for _, item in _expendable(note)]
+
+    def without(count: int) -> dict[str, list[str]]:
+        gone = set(order[:count])
+        left = {name: [item for item in items if id(item) not in gone] for name, items in sections.items()}
+        return render.sections(replace(note, sections=left), terse=True)
+
+    lines = without(count := bisect_left(range(len(order)), True, key=lambda n: _size(head, without(n)) <= room))
     while _size(head, lines) > room and any(lines.values()):  # a budget too small even for what code observed
         lost.add(id(max(lines.values(), key=lambda texts: sum(map(len, texts))).pop()))
-    return lines, len(lost | gone)
+    return lines, len(lost.union(order[:count]))
 
 
 def _shortened(item: Item, length: int) -> Item:
-    if len(item.text) <= length and len(item.quote) <= length:
-        return item
-    return replace(item, text=clip(item.text, length), quote=clip(item.quote, length))
+    fits = len(item.text) <= length and len(item.quote) <= length
+    return item if fits else replace(item, text=clip(item.text, length), quote=clip(item.quote, length))
 
 
 def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
@@ -91,7 +101,7 @@ def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
         place, (section, item) = entry
         if section in SAFE:
             return 4, 0, item.draft, place
-        if section in ("Next", "State", "Project", "Working with"):
+        if section in WHERE_WE_ARE:
             return 3, (section == "Next") + (item is note.get(section)[0]), 0, -place
         newest = item.draft == note.drafts
         if section in KEPT or section == "Turns":

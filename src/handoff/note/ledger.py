@@ -1,6 +1,7 @@
 """Changes to a note's items. A kept item leaves only by its id; only a permission lapses by itself."""
 
 from collections.abc import Set
+from functools import cache
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from handoff.note.model import KEPT, REPLACED, Item, Note
 from handoff.note.text import clip, safe, wording
 
 PASSING = ("may", "unproven")
+_wording = cache(wording)  # each new line is compared with every line of its section
 
 
 def carried(before: Note, seen: Set[str]) -> Note:
@@ -55,12 +57,11 @@ def merge(note: Note, draft: Draft, at: str, *, amends: bool = False, lapses: bo
         for item in [item for item in note.get("Approval") if item.kind in PASSING and item.id not in renewed]:
             retire(note, item.id, "it was not restated")
         note.sections = {name: items for name, items in note.sections.items() if name in KEPT or name in REPLACED}
+    whole = draft.title and "Next" in draft.sections and any(item.draft == note.drafts for item in note.get("Next"))
     for section, items in draft.sections.items():
         if section not in KEPT:
-            old = note.get(section)
-            repeats = not {item.text for item in old}.isdisjoint(item.text for item in items)
-            adds = amends and not (repeats or (draft.title and draft.get("Next")))
-            same_save = [item for item in old if adds and item.draft == note.drafts]
+            adds = amends and not whole and {old.text for old in note.get(section)}.isdisjoint(i.text for i in items)
+            same_save = [old for old in note.get(section) if adds and old.draft == note.drafts]
             note.sections[section] = same_save + [_stamped(note, item, at) for item in items]
 
 
@@ -80,7 +81,7 @@ def keep(note: Note, section: str, item: Item) -> Item:
         retire(note, item.id, f"moved to {section}")
         item.id = ""
     if twin := identical(note, section, item):
-        if item.quote and not twin.quote:  # the user's words have been found for it now
+        if item.quote and (twin.kind or not twin.quote):  # the user's words confirm it, or grant it anew
             items[items.index(twin)] = twin = replace(item, id=twin.id)
         return twin
     item.id = item.id or new_id(note, section)
@@ -90,8 +91,10 @@ def keep(note: Note, section: str, item: Item) -> Item:
 
 def identical(note: Note, section: str, item: Item) -> Item | None:
     """The same line but for case and spacing. A permission is never the same as a limit."""
-    mark = wording(item.text), item.kind in PASSING, item.origin
-    return next((i for i in note.get(section) if (wording(i.text), i.kind in PASSING, i.origin) == mark), None)
+    text, mark = _wording(item.text), (item.kind in PASSING, item.origin)
+    same = (old for old in note.get(section) if _wording(old.text) == text)
+    same = (old for old in same if old.kind or not item.quote or old.quote in ("", item.quote))
+    return next((old for old in same if (old.kind in PASSING, old.origin) == mark), None)
 
 
 def new_id(note: Note, section: str) -> str:

@@ -44,10 +44,11 @@ def parse(text: str) -> Document:
     document, section, level, fence = Document(), "", 0, ""
     item: Item | None = None
     body: dict[int, list[str]] = {}
+    inline: dict[str, Item] = {}  # what a heading itself says, as in "## Next: run the tests"
     lines = _unwrapped(text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n"))
     blank, margin = False, 0
     for number, line in enumerate(lines, 1):
-        bare, following = line.strip(), lines[number] if number < len(lines) else ""
+        bare, following = line.strip(), "".join(lines[number : number + 1]).rstrip()
         indent = len(line) - len(line.lstrip())
         inside = item is not None and (bool(fence) or (indent > margin and bool(bare)))
         if not inside and (not bare or bare.upper() == MARKER or (len(bare) > 2 and not bare.strip("-=*_"))):
@@ -59,6 +60,7 @@ def parse(text: str) -> Document:
             document.title = heading
         elif heading and (name or depth <= level or not section):
             section, level, item = name or heading, depth, None
+            inline[section] = Item(heading.partition(": ")[2] if name else "", line=number)
         elif not section:
             document.opening.append(bare)
         else:
@@ -69,12 +71,15 @@ def parse(text: str) -> Document:
                 body[number] = [f"{heading}:" if heading else bare[bullet.end() if bullet else 0 :]]
             else:
                 body[item.line].append(line.removeprefix("  ").rstrip())
-            if line[:1] in "`~" and bare[:3] in ("```", "~~~"):  # an indented fence ends with its item
+            if re.match(r"```+[^`]*$|~~~", line):  # an indented fence ends with its item
                 fence = "" if fence and bare.startswith(fence) else fence or bare[:3]
         blank = False
+    document.sections |= {name: [item] for name, item in inline.items() if item.text and not document.get(name)}
     for section, item in document.items():
-        item.text = "\n".join(filter(str.strip, body[item.line])).strip()
-        if section in KEPT and (found := re.match(rf"(?i)[*`]{{0,2}}\[({ID})\][*`]{{0,2}}:?(?:\s+|$)", item.text)):
+        item.text = item.text or "\n".join(filter(str.strip, body[item.line])).strip()
+        # A capital is an id only in its own section: elsewhere "[P1]" is a priority.
+        ids = rf"{ID}|{KEPT.get(section, '').upper()}[0-9]{{1,6}}"
+        if section in KEPT and (found := re.match(rf"[*`]{{0,2}}\[({ids})\](?!\()[*`]{{0,2}}:?\s*", item.text)):
             item.id, item.text = found[1].lower(), item.text[found.end() :]
     return document
 
@@ -107,6 +112,7 @@ def _heading(line: str, following: str) -> tuple[int, str]:
 def _section_named(heading: str, *, exactly: bool) -> str:
     """A title or a subheading must be the name itself. A section's heading may say more: "Next Steps / Future Work"."""
     text = heading[:120].lower().replace("’", "'").partition(" (")[0]
+    text = text if exactly else text.removeprefix("new ").removesuffix(" this session")
     parts = [text] if exactly else [text, *re.split(r"[/&,:—–]| and | - ", text)]
     names = [" ".join("".join(c for c in part if c.isalpha() or c in " '").split()) for part in parts]
     leads = r"(?:immediate )?next (?:steps?|actions?|up)$" if exactly else r"(?:\w+ )?next (?!js\b)"

@@ -20,6 +20,7 @@ KEPT = {
     "Done": "f", "Open": "o",
 }  # fmt: skip
 REPLACED = ("Project", "State", "Running", "Recheck", "Files and links", "Next")
+LAST_REPLY = "The agent's last reply to the user"  # a section for a session that was cleared unasked
 ID = f"[{''.join(KEPT.values())}][0-9]{{1,6}}"
 
 

@@ -22,23 +22,15 @@ def with_rule(instructions: str, rule: str) -> str:
 def leave_out(note: Note, root: str) -> None:
     """The note names the file instead, since another host loads another."""
     note.instructions = []
-    for name, text in _instructions(root).items():
-        lines = _lines(text)
-        promoted = [rule for rule in note.get("Rules") if wording(rule.text) in lines]
-        for rule in promoted:
-            ledger.retire(note, rule.id, f"it stands in {name}")
-        if promoted or HEADING in text:
-            note.instructions.append(name)
-
-
-def _instructions(root: str) -> dict[str, str]:
-    texts = {}
     for name in INSTRUCTION_FILES if root else ():
-        if os.path.isfile(path := os.path.join(root, name)):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                texts[name] = file.read(1_000_000)
-    return texts
+        if os.path.isfile(path := os.path.join(root, name)) and (listed := _listed(path)):
+            note.instructions.append(name)
+            for rule in [rule for rule in note.get("Rules") if wording(rule.text) in listed]:
+                ledger.retire(note, rule.id, f"it stands in {name}")
 
 
-def _lines(text: str) -> set[str]:
-    return {wording(line.strip().lstrip("-* ")) for line in text.split("\n")}
+def _listed(path: str) -> set[str]:
+    """Only our own list counts: under another heading, such as "Avoid", the same words may mean the opposite."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        listed = file.read(1_000_000).partition(f"{HEADING}\n")[2].partition("\n#")[0]
+    return {wording(line[2:]) for line in listed.split("\n") if line.startswith(("- ", "* "))}

@@ -28,7 +28,7 @@ def plain(text: str) -> str:
 
 def skill_arguments(text: str) -> str | None:
     """What follows an explicit call of the skill, or None if `text` is not one."""
-    name, _, rest = text.strip().partition(" ")
+    name, rest, *_ = *text.split(maxsplit=1), "", ""
     return rest.strip() if name in ("/handoff", "$handoff", "/handoff:handoff") else None
 
 
@@ -45,7 +45,7 @@ def asks_to_save_and_continue(text: str) -> bool:
 def dropped_id(text: str) -> str:
     """The id in a prompt that is exactly "drop r3"."""
     verb, _, id = text[:40].strip().lower().removesuffix(".").partition(" ")
-    id = id.strip("[]")
+    id = id.strip("[] ")
     return id if verb == "drop" and len(text) < 40 and id[:1].isalpha() and id[1:].isdecimal() else ""
 
 
@@ -57,8 +57,13 @@ def launch(id: str) -> str:
 def asks_to_resume(text: str) -> bool:
     """ "continue" alone does, and so does "continue, and run the tests"; "continue the CSS work" may not."""
     text = skill_arguments(text) or text
-    words, opening = plain(text), plain(text[:60].replace(".", ",").replace("\n", ",").partition(",")[0])
-    return words in RESUMES or opening in RESUMES or any(phrase in words for phrase in RESUMES_ANYWHERE)
+    words, opening = plain(text), plain(text[:60].replace(". ", ",").replace("\n", ",").partition(",")[0])
+    return words in RESUMES or opening in RESUMES or asks_to_catch_up(text)
+
+
+def asks_to_catch_up(text: str) -> bool:
+    words = f" {plain(text)} "
+    return any(f" {phrase} " in words for phrase in RESUMES_ANYWHERE)
 
 
 def launched_note(text: str) -> str:

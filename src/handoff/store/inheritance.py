@@ -1,7 +1,8 @@
 """The note that a session began with, which its own notes carry on."""
 
 from handoff import MARKER
-from handoff.note import foreign, views
+from handoff.note import fit, foreign, views
+from handoff.note.arriving import joined
 from handoff.note.model import Note
 from handoff.session import phrases
 from handoff.session.events import Received, Run, Said, Session
@@ -33,12 +34,17 @@ def _from_text(event: Said | Received, state: State, root: str) -> Stored | Note
         return stored
     document = views.document_in(text)
     note = foreign.note_of(document, event.at, foreign.origin_of(document))
-    return stored if stored and _ledger(contents.read(stored)) == _ledger(note) else note
+    if not stored:
+        return note
+    whole = contents.read(stored)
+    shown = (*map(joined, contents.views_of(stored, whole).values()), fit.whole(whole))
+    note.last_ids |= {letter: max(note.last_ids.get(letter, 0), n) for letter, n in whole.last_ids.items()}
+    return stored if _ledger(text) in map(_ledger, shown) else note
 
 
-def _ledger(note: Note) -> dict[str, list[str]]:
-    """For telling whether a pasted copy was edited."""
-    return {id: item.text.split() for id, (_, item) in note.kept().items()}
+def _ledger(view: str) -> dict[str, list[str]]:
+    """For telling whether a pasted copy was edited. One that was only cut to fit still stands for the whole note."""
+    return {item.id: item.text.split() for _, item in views.document_in(view).items() if item.id}
 
 
 def _shown(session: Session, state: State, root: str) -> Stored | None:

@@ -136,8 +136,5 @@ def at(root: str, file: str) -> Stored | None:
 
 
 def with_id(root: str, id: str) -> Stored | None:
-    for shelf in SHELVES if id else ():
-        for file in files.names_in(projects.folder(root, shelf)):
-            if file[14:22] == id:
-                return at(root, file)
-    return None
+    names = (file for shelf in SHELVES for file in files.names_in(projects.folder(root, shelf)))
+    return at(root, next((file for file in names if file[14:22] == id), ""))

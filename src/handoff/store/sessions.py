@@ -7,6 +7,7 @@ import os
 import time
 
 from handoff import files, settings
+from handoff.errors import HandoffError
 from handoff.store import notes, projects
 
 TYPE_CHECKING = False
@@ -102,11 +103,14 @@ class State:
         self.request_stage = "mending" if has_findings or not first else "used"
         return first and has_findings
 
+    def stay(self) -> None:
+        """No note holds all that the session knows, so it must not be cleared."""
+        self.request = self.request and self.request | {"then": ""}
+
     def take_clearing(self) -> str:
         """Once: "clear" or "continue", if that was asked for and the note has been saved."""
-        if self.request_stage not in ("used", "mending") or not self.request:
-            return ""
-        then, self.request = self.current_request().then, self.request | {"then": ""}
+        if then := self.current_request().then if self.request_stage in ("used", "mending") else "":
+            self.stay()
         return then
 
     def hold_offer(self, offered: list[Stored], *, renewed: bool) -> None:
@@ -169,12 +173,19 @@ def path_of(id: str) -> str:
     return settings.path("states", f"{files.name_for(id)}.json")
 
 
+def text_in(path: str) -> str:
+    """Nothing if the file is damaged, or if another hook has just removed it."""
+    try:
+        return files.read_text(path)
+    except (FileNotFoundError, NotADirectoryError, HandoffError):
+        return ""
+
+
 def _read(path: str) -> dict[str, Any] | None:
     try:
-        fields = json.loads(files.read_text(path))
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return fields if isinstance(fields := json.loads(text_in(path)), dict) else None
+    except ValueError:
         return None
-    return fields if isinstance(fields, dict) else None
 
 
 def _take_in_format_1() -> None:
@@ -224,7 +235,7 @@ def remove(state: State) -> None:
 def unsaved(root: str) -> list[State]:
     found = []
     for name in files.names_in(folder := projects.folder(root, "unsaved")):
-        if state := find(files.read_text(os.path.join(folder, name))):
+        if state := find(text_in(os.path.join(folder, name))):
             found.append(state)
             if name != files.name_for(state.id):  # as format 1 named it
                 files.rename(os.path.join(folder, name), os.path.join(folder, files.name_for(state.id)))

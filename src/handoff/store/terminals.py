@@ -4,11 +4,11 @@ import os
 import sys
 
 from handoff import files, settings
+from handoff.store.sessions import text_in
 
 
 def session_in(terminal: int) -> str:
-    path = settings.path("terminals", str(terminal))
-    return files.read_text(path) if terminal and os.path.exists(path) else ""
+    return text_in(settings.path("terminals", str(terminal))) if terminal else ""
 
 
 def enter(terminal: int, session: str) -> None:

@@ -12,6 +12,7 @@ from handoff.note.said import Message
 
 LEAST = 12  # characters, for a quotation that is not a whole sentence
 OPENERS = {'"': '"“„', "”": '“"„”', "“": "„", "」": "「", "』": "『", "»": "«", "«": "»"}
+SINGLE = {"'": "'", "’": "‘"}  # these are apostrophes too, so they close a quotation only at the end of a line
 MOST_NESTED = 8
 
 
@@ -47,7 +48,7 @@ class Words:
         return None
 
     def _find(self, quotation: str) -> Citation | None:
-        wanted, long_enough = fold(quotation), len(quotation.strip()) >= LEAST
+        wanted, long_enough = fold(quotation), len(re.sub(r"\W+", " ", quotation).strip()) >= LEAST
         for message, text, ends in self._folded if wanted else ():
             start = text.rfind(wanted)
             while start >= 0:
@@ -61,10 +62,12 @@ class Words:
 
 def quotations(line: str) -> list[tuple[int, int]]:
     """The places of the last closing quotation mark and of each mark that may open it, widest first."""
-    end = max(map(line.rfind, OPENERS))
+    bare = line.rstrip(" .)")
+    end = len(bare) - 1 if bare[-1:] in SINGLE else max(map(line.rfind, OPENERS))
     if end < 1:
         return []
-    starts = [mark.start() for mark in re.finditer(f"[{OPENERS[line[end]]}]", line[:end])]
+    opener = rf"(?<!\w){SINGLE[line[end]]}" if line[end] in SINGLE else f"[{OPENERS[line[end]]}]"
+    starts = [mark.start() for mark in re.finditer(rf"{opener}(?!\W{{0,4}}{opener})", line[:end])]
     return [(start, end) for start in starts[-MOST_NESTED:]]
 
 
