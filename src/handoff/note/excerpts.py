@@ -117,7 +117,7 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
     others: dict[str, Piece] = {}
     for t, turn in enumerate(turns):
         age, request = len(turns) - 1 - t, None
-        weight = (1 + 0.9 * 0.65**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
+        weight = (1 + 1.2 * 0.75**age + 0.5 * t / len(turns)) * (1.3 if turn.calls > 3 else 1)
         for m, message in enumerate(turn.said):
             long = sum(len(s.text) for s in message.sentences if not s.pasted) > LONG_MESSAGE * (1 if age else 4)
             for s, sentence in enumerate(message.sentences):
