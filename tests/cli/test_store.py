@@ -57,6 +57,17 @@ def test_an_edit_makes_a_new_note_and_keeps_the_old(world, log):
     assert "Ring the bank first." in Terminal(world).say("hello").model
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [(r"text.replace(b'\n', b'\r\n')", "Unchanged"), (r"text + b'caf\xe9'", "not UTF-8"), ("b''", "would be empty")],
+)
+def test_an_edit_that_changes_nothing_or_cannot_be_read_stores_nothing(world, log, change, message):
+    id = world.json("save")["id"]
+    script = f"import sys; text = open(sys.argv[1], 'rb').read(); open(sys.argv[1], 'wb').write({change})"
+    done = world.run("edit", env={"EDITOR": shlex.join([sys.executable, "-c", script])}, expect=None)
+    assert message in done.stdout + done.stderr and world.json("list")[0]["id"] == id
+
+
 def test_drop_deletes_a_note_with_its_earlier_versions(world, log):
     world.run("save")
     world.run("drop", world.json("save")["id"])

@@ -108,7 +108,7 @@ def test_it_is_searched_past_the_old_index(world):
         old.execute("PRAGMA user_version = 1")
     for word, speaker in ("walrus", "user"), ("banker", "note"), ("pelican", "user"):
         assert [hit["speaker"] for hit in world.json("recall", word)] == [speaker]
-    assert world.json("recall", "okapi") == []
+    assert world.json("recall", "okapi") == [] and "earlier note" in world.run("recall", "per line order").stdout
 
 
 def test_it_is_exported_without_the_conversation(world):

@@ -148,7 +148,7 @@ def test_a_subagents_report_is_found(world):
 def test_a_secret_is_masked_where_it_recurs_even_if_it_is_named_later(world, naming):
     session = world.transcript().turn("Connect the giraffe").run("connect", "giraffe logged in with Tr0ub4dor3x")
     assert texts(world, "giraffe")
-    getattr(session, naming)("settings", "DB_PASSWORD=Tr0ub4dor3x")
+    getattr(session.user("Go on"), naming)("settings", "DB_PASSWORD=Tr0ub4dor3x\n" + "A=b\n" * 2000 * (naming == "run"))
     assert "giraffe logged in with [redacted]" in texts(world, "giraffe") and texts(world, "Tr0ub4dor3x") == []
     assert "logged in with [redacted]" in world.run("recall", "--turn", 1).stdout
 
@@ -164,6 +164,8 @@ def test_the_current_line_of_work_comes_first_and_a_ledger_line_once(world):
     terminal.clear().work()
     assert texts(world, "giraffe")[0].startswith("In the cart")
     assert search(world, "giraffe", "--of", "zoo-1")[0]["source"] != search(world, "giraffe")[0]["source"]
+    unsaved = world.transcript().turn("A giraffe, in a session that has no note at all and says far too much about it")
+    assert search(world, "giraffe", "--of", unsaved.id[:8])[0]["source"] == unsaved.id
     assert other.id in [hit["source"] for hit in search(world, "giraffe")]
     okapi, zebra = (world.run("recall", word).stdout for word in ("okapi", "zebra"))
     assert okapi.count("Okapis hum.") == 1 and "earlier note" not in okapi and "earlier note" in zebra

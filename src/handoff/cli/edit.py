@@ -1,6 +1,6 @@
 import click
 
-from handoff import save
+from handoff import files, save
 from handoff.cli.terminal import note_argument
 from handoff.errors import HandoffError
 from handoff.hooks import arrival
@@ -17,8 +17,8 @@ def command(note: str | None) -> None:
     stored = lines.find(note, lookup.here())
     old = contents.read(stored)
     before = fit.whole(old, stored.id)
-    after = click.edit(before, extension=".md", require_save=False)
-    if after is None or after == before:
+    after = files.decode(click.edit(before.encode(), extension=".md", require_save=False) or b"", "The edited note")
+    if after == before:
         click.echo("Unchanged.")
         return
     with locked(stored.root):

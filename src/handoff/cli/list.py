@@ -37,7 +37,8 @@ def command(note: str | None, each_note: bool, everything: bool, limit: int | No
     if as_json:
         print_json([summary(stored) for stored in shown])
         return
-    click.echo("\n".join(_table([_row(s, root, bool(note or each_note), everything) for s in shown])), nl=bool(shown))
+    rows = [_row(stored, root, bool(note or each_note), everything) for stored in shown]
+    click.echo("\n".join(_table(rows, whole_end=everything)), nl=bool(shown))
     if next(found, None):
         click.echo("There are older ones: see `handoff list --all`.")
     elif not shown:
@@ -53,11 +54,11 @@ def _row(stored: Stored, root: str, each_note: bool, everything: bool) -> list[s
     return [stored.id, clock.age(stored.created), str(summary(stored)["status"]), title, where, last]
 
 
-def _table(rows: list[list[str]]) -> list[str]:
-    room = shutil.get_terminal_size((120, 0)).columns - 40  # for the last three columns
-    limits = 8, 14, 9, max(20, room * 2 // 5), max(10, room // 5)
+def _table(rows: list[list[str]], *, whole_end: bool) -> list[str]:
+    room = max(60, shutil.get_terminal_size((120, 0)).columns - 40)  # for the last three columns
+    limits = 8, 14, 9, room * 2 // 5, room // 5
     widths = [min(limit, max((_width(row[n]) for row in rows), default=0)) for n, limit in enumerate(limits)]
-    widths.append(max(20, room + 30 - sum(widths)))
+    widths.append(4096 if whole_end else room + 30 - sum(widths))
     return ["  ".join(map(_fitted, row, widths)).rstrip() for row in rows]
 
 

@@ -11,7 +11,7 @@ from handoff.note.text import clip, safe
 
 
 def edited(note: Note, text: str) -> Note:
-    shown, text = fit.whole(note), safe(text.replace("\r\n", "\n"))
+    shown, text = fit.whole(note), safe(text)
     old, new = (views.note_of(markdown.parse(each), clock.now(), stored=True) for each in (shown, text))
     if not new.sections and not new.said:
         raise HandoffError("The note would be empty: it needs at least one `## Section` with a line under it.")

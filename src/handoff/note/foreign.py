@@ -63,6 +63,8 @@ def note_of(document: markdown.Document, at: str, origin: Origin | None) -> Note
         introduction.insert(0, document.title)
     if introduction:
         note.add("State" if note.get("Project") else "Project", Item("\n".join(introduction)))
+    for item in note.get("Approval"):  # a quotation in copied text proves nothing
+        item.kind = "unproven" if item.kind == "may" and not origin else item.kind
     return _as_theirs(note, origin.name) if origin else note
 
 

@@ -81,4 +81,4 @@ def next_step(note: Note) -> str:
     """In a few words, for a list of the lines of work."""
     recent = note.turns[-turns.RECENT :]
     latest = recent and (recent[-1].question or turns.title_of(recent))
-    return note.goal or next((item.text for item in note.get("Next")), latest or "")
+    return note.goal or next((item.text for item in note.get("Next") if item.text[-1:] != ":"), latest or "")

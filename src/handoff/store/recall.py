@@ -38,7 +38,8 @@ class Hit(Entry):
 
 def search(root: str, query: str, limit: int, around: int, work: str | None = None) -> list[Hit]:
     """In every worktree. The line of `work` comes first: by default that of this project's newest session."""
-    current = _names(lines.find(work, root)) if work else set()
+    session = None if not work or lines.matching(work, root) else lookup.own_session(work, root)
+    current = {session.id} if session else _names(lines.find(work, root)) if work else set()
 
     def using(connect: Callable[[str], sqlite3.Connection], place: str) -> list[tuple[Rank, Hit]]:
         with closing(connect(place)) as database:
