@@ -97,6 +97,13 @@ def test_looking_is_not_taking_and_what_the_user_said_meanwhile_travels(world, a
         assert mark in note and said in note and "mtime" in note
 
 
+def test_a_rate_limit_right_after_a_note_arrived_still_says_how_to_go_on(world):
+    left_behind(world)
+    terminal = QuickTerminal(world)
+    terminal.say("continue")
+    assert "handoff resume --in" in terminal.fire("StopFailure", error="rate_limit").user
+
+
 def test_a_headless_run_that_is_started_from_a_note_leaves_it_on_offer(world):
     mark = left_behind(world)
     run = QuickTerminal(world, attended=False)

@@ -46,7 +46,7 @@ def has_used_tools(state: State) -> bool:
 
 
 def capture(state: State, cause: str) -> Stored | None:
-    """Leave the session's work on offer, up to date. Returns its newest note, if it has one."""
+    """Leave the session's work on offer, up to date. Returns the note that holds it, if any."""
     moment_ago, session = clock.stamp(time.time() - 1), read(state)
     if session and cause == "clear" and progress.ends_at_plan(session.events, moment_ago):
         next(event for event in reversed(session.events) if isinstance(event, Plan)).state = "approved"
@@ -61,7 +61,7 @@ def capture(state: State, cause: str) -> Stored | None:
     if state.ended and not (own or received) and sessions.forgotten_at(state.id):
         sessions.remove(state)
     pruning.prune(state.root)
-    return own[-1] if own else None
+    return own[-1] if own else received
 
 
 def bring_up_to_date(session: Session, state: State, cause: str, when: float = 0) -> None:
