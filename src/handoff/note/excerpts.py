@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from heapq import heapify, heappop, heappush
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from msgspec import Struct
 
@@ -148,7 +148,7 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
 def _terms(text: str) -> frozenset[str]:
     """Words by their first letters, and pairs of characters in scripts without spaces."""
     words = text.lower().encode().translate(_SPACES).decode().split()
-    wide = [word for word in words if not word.isascii() and unspaced(word)]
+    wide = filter(unspaced, filterfalse(str.isascii, words))
     pairs = [word[at : at + 2] for word in wide for at in range(0, len(word), 2)]
     return frozenset([word[:6] for word in words if len(word) > 1] + pairs)
 

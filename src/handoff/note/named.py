@@ -16,6 +16,7 @@ _WORDS = (
     "パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드 passordet kata_sandi पासवर्ड รหัสผ่าน סיסמה المرور",
 )
 NAMES = {word.replace("_", " "): rank for rank, words in enumerate(_WORDS) for word in words.split()}
+_ASCII, _ASCII_NAMES = bytes(range(128)), tuple(filter(str.isascii, NAMES))
 # The word before a name can make it more telling ("api key", "db_pass"), or show that it is no secret ("page token").
 _OWNED = r"(?:api|access|secret|private|signing|encryption|license|master|account|auth).?key$|(?<!first)[_.-]pass$"
 _OPEN = r"(?:pub|public|publishable|primary|foreign|cache|sort|partition|idempotency|page|object|site).?(?:key|token)$"
@@ -49,7 +50,8 @@ _WORDED = r"\w{4}=.|[a-z]{2}[./][A-Za-z][a-z]"  # a setting or a path
 
 def named(text: str, lowered: str) -> Iterator[tuple[int, int]]:
     """Where the values of telling names start and end."""
-    for word in filter(lowered.__contains__, NAMES):
+    beyond_ascii = lowered.encode(errors="ignore").translate(None, _ASCII).decode()  # mostly dashes and arrows
+    for word in filter(lowered.__contains__, NAMES if any(map(str.isalpha, beyond_ascii)) else _ASCII_NAMES):
         end = 0
         while (start := lowered.find(word, end)) >= 0:
             end = start + len(word)

@@ -61,6 +61,8 @@ PATTERNS = (
     (" password", rf"(?<!\S){_LIKELY}\S? (?:as|is|for) (?:the|my|y?our) (?:\w+ )?pass", "s3cr3t is the password"),
 )
 _BY_CUE = {cue: pattern for cues, pattern, _example in PATTERNS for cue in cues.split("|")}
+_TOKEN_CUES = tuple(map(str.lower, _PREFIXES))
+_OTHER_CUES = _BY_CUE.keys() - _TOKEN_CUES
 
 
 def redact(text: str) -> str:
@@ -89,7 +91,12 @@ def redact_random(text: str) -> str:
 def spans(text: str) -> Iterator[tuple[int, int]]:
     """Where each secret starts and ends."""
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer, which would shift positions
-    for pattern in {_BY_CUE[cue] for cue in filter(lowered.__contains__, _BY_CUE)}:
+    long_words = " ".join([word for word in lowered.split() if len(word) > 16])  # a token is one, and few words are
+    cues = (
+        *filter(lowered.__contains__, _OTHER_CUES),
+        *filter(long_words.__contains__, _TOKEN_CUES if long_words else ()),
+    )
+    for pattern in {_BY_CUE[cue] for cue in cues}:
         for found in re.finditer(pattern, text):
             if shape(found[1]) >= MIXED if found.lastgroup == "likely" else not re.match(PLACEHOLDER, found[1][:200]):
                 yield found.span(1)

@@ -2,28 +2,35 @@
 
 import re
 from collections.abc import Set
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import astuple, replace
 
 from handoff.note.redact import MASK, spans
 from handoff.note.shapes import MIXED, shape
-from handoff.session.events import Call, Session, Usage
+from handoff.session.events import Call, Event, Run, Session
 
 # The full search is slow, so it gets only lines with a digit or symbol in a word, and a part of a likely name.
 _MIXED = r"(?a)[\d!@#$%^&*](?:(?<=[A-Za-z].)|(?<=[A-Za-z][_.-].)|[A-Za-z]|\d{7})"
-_STEM = r"pass|pw|secret|token|key|auth|cred|log ?in|bearer|identif|@| -[puaw]|wo+r[td]|senha|clave|(?=\w)[^ -~]"
+_STEM = r"pass|pw|secret|token|key|auth|cred|log ?in|bearer|identif|@| -[puaw]|wo+r[td]|senha|clave"
+_FOREIGN = r"[^\W -~]"  # any other letter may be part of a name
 _COMMON = r"[\da-f]{40}|[a-z][a-z\d]*(?:[_-][a-z]+\d?)+"  # could be a commit or an identifier
 
 
 def seen_in(session: Session, *more: str) -> frozenset[str]:
     """The secrets in the session or in `more` that are distinct enough to be masked without their name."""
-    texts = [*more, *(e.target if isinstance(e, Call) else getattr(e, "text", "") for e in session.events)]
-    shown = (e.result for e in session.events if isinstance(e, Call) and (".env" in e.target or "printenv" in e.target))
-    lines = dict.fromkeys("\n".join(texts + [each[:4000] for each in shown if isinstance(each, str)]).split("\n"))
-    text = "\n\n".join(line for line in filter(re.compile(_MIXED).search, lines) if re.search(_STEM, line.lower()))
+    texts = dict.fromkeys([e.target if isinstance(e, Call) else getattr(e, "text", "") for e in session.events])
+    showing = {text for text in texts if ".env" in text or "printenv" in text}
+    shown = [e.result for e in session.events if isinstance(e, Call) and e.target in showing] if showing else []
+    lines = "\n".join([*more, *texts, *(each[:4000] for each in shown if isinstance(each, str))]).split("\n")
+    text = "\n\n".join(filter(_may_name, filter(re.compile(_MIXED).search, dict.fromkeys(lines))))
     values = {text[start:end] for start, end in spans(text) if end - start >= 8}
     return frozenset(v for v in values if (v.isdigit() or shape(v) >= MIXED) and not re.fullmatch(_COMMON, v))
+
+
+def _may_name(line: str) -> bool:
+    return bool(re.search(_STEM, line := line.lower()) or (not line.isascii() and re.search(_FOREIGN, line)))
 
 
 def mask(text: str, secrets: Set[str]) -> str:
@@ -33,14 +40,23 @@ def mask(text: str, secrets: Set[str]) -> str:
 
 
 def masked(session: Session, secrets: Set[str]) -> Session:
-    """A copy with the secrets masked in every event. Output that is still on disk is masked when it is read."""
+    """A copy with the secrets masked in every event. A call's output is masked when it is read, as few ever are."""
+
+    text = cache(lambda value: mask(value, secrets))
 
     def hidden(value: Any) -> Any:
-        if isinstance(value, str):
-            return mask(value, secrets) if any(map(value.__contains__, secrets)) else value
-        if callable(value):
-            return lambda: mask(value(), secrets)
-        return type(value)(map(hidden, value)) if isinstance(value, (list, tuple)) else value
+        if type(value) in (list, tuple):
+            return type(value)(map(text, value))
+        return text(value) if type(value) is str else value
 
-    events = (type(e)(*[v and hidden(v) for v in astuple(e)]) if type(e) is not Usage else e for e in session.events)
-    return replace(session, title=hidden(session.title), events=list(events)) if secrets else session
+    def output(call: Call) -> str:
+        return mask(call.output, secrets)
+
+    def copy(event: Event) -> Event:
+        if type(event) is Run:
+            return replace(event, target=text(event.target), result=partial(output, event), folder=text(event.folder))
+        if isinstance(event, Call):
+            return replace(event, target=text(event.target), result=partial(output, event))
+        return type(event)(*map(hidden, astuple(event)))
+
+    return replace(session, title=text(session.title), events=list(map(copy, session.events))) if secrets else session

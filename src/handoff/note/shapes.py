@@ -1,6 +1,7 @@
 """How much a piece of text looks like a secret, by its shape alone."""
 
 import re
+from functools import lru_cache
 
 # A placeholder, path or code; a word or a number; letters with digits or symbols; what only a secret looks like.
 NOTHING, WORD, MIXED, STRONG = range(4)
@@ -37,6 +38,7 @@ HASH = r"(?i)[\da-f-]+"  # as commits, digests and UUIDs are: only a name can te
 ID = r"(?![a-z_]*(?:sk|key|api|pat|tok|live|test|prod)_)[A-Za-z]{2,8}_|(?i:sha)\d+[-:]|AAAA|(?:.*/)?01[A-Z\d]{24}$"
 
 
+@lru_cache(maxsize=4096)
 def shape(value: str) -> int:
     varied = any(map(str.isdigit, value)) and value not in (value.lower(), value.upper())
     if varied and len(value) >= 10 and not re.search(r"[a-z]{4}|[A-Z]{4}|\d{3}|\s|\.\.\.|…|\*\*\*", value):

@@ -17,9 +17,10 @@ CONTROLS = dict.fromkeys(
 )
 
 
+@lru_cache(maxsize=4096)
 def safe(text: str) -> str:
     """Without secrets, colours, control characters that a terminal would obey, and halves of an emoji."""
-    if not text.replace("\n", "").isprintable():
+    if not text.replace("\n", "").replace("\t", "").isprintable():
         text = (re.sub(r"\x1b\[[\d;]*+m", "", text) if "\x1b" in text else text).translate(CONTROLS)
     return redact(text)
 

@@ -32,14 +32,14 @@ def turns(session: Session, since: int, first: int) -> list[Turn]:
     found: list[Turn] = []
     messages, room = {id(session.events[at]): each for at, each in said.by_place(session.events).items()}, STORED
     for acts in reversed(spoken.split(session.events, since)):
-        places = [place for place, event in enumerate(acts) if id(event) in messages]
+        places = [place for place, event in enumerate(acts) if type(event) is Said and id(event) in messages]
         calls = [event for event in acts if isinstance(event, Call)]
         turn = Turn(0, acts[0].at, session.id, session.host, session.source, calls=len(calls))
         turn.said = [messages[id(acts[place])] for place in places]
         turn.ending, error = spoken.ending(acts)
         turn.error = _line(error, 120)
-        turn.images = [_line(path, 200) for event in acts if isinstance(event, Said) for path in event.images][-8:]
-        turn.skills = [_line(e.name, 60) for e in acts if isinstance(e, Skill) and not e.name.endswith("handoff")][-8:]
+        turn.images = [_line(path, 200) for event in acts if type(event) is Said for path in event.images][-8:]
+        turn.skills = [_line(e.name, 60) for e in acts if type(e) is Skill and not e.name.endswith("handoff")][-8:]
         # Reading costs time, so what `bounded` would drop is not read.
         for place, kind, text, about in reversed(list(spoken.findings(acts))) if room > 0 else ():
             if room > 0 and (plain := _plain(text, session, LONGEST_REPORT if kind == "report" else LONGEST_PART)):

@@ -162,7 +162,7 @@ def _hides_status(line: str) -> bool | None:
 
 def _lacks(trailer: str, line: str) -> bool | None:
     """Only a commit whose message is on the command line can be judged."""
-    for words in shell.commands(line) if "commit" in line else ():
+    for words in [command.words for command in shell.parse(line)] if "commit" in line else ():
         if words[0] == "git" and "commit" in words[1:6]:
             options = [word for word in words[words.index("commit") :] if word[0] == "-"]
             letters = "".join(re.findall(r"(?m)^-([A-Za-z]+)", "\n".join(options)))

@@ -27,8 +27,9 @@ class Act(Struct, omit_defaults=True):
 
 def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
     """Where the transcript does not tell whether a command was reached, it is left out."""
-    for run in {(run.target, run.state): run for _, run, _ in runs}.values():
-        line = shell.parse(run.target) if run.state in ("done", "failed") and run.exit not in (126, 127) else []
+    for _, run, folder in {(placed[1].target, placed[1].state): placed for placed in runs}.values():
+        ran = run.state in ("done", "failed") and run.exit not in (126, 127)
+        line = shell.parse(run.target, folder) if ran else []
         acting = [n for n, command in enumerate(line) if command.program not in shell.HARMLESS]
         for n, name in [(n, name) for n in acting if (name := _effect(line[n]))]:
             after = line[n - 1].then if n else ";"

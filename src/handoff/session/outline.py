@@ -45,7 +45,8 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
         first, lead = len(found), lead if listed else heading
         for n, marked in enumerate([line] if line[0] in "|`" else prose.sentences(line)):
             sentence = marked if line[0] == "`" else marked.replace("**", "")
-            stress = max(stress, min(0.7, sum(map(len, marked.split("**")[1::2])) / 35))
+            if "**" in marked:
+                stress = max(stress, min(0.7, sum(map(len, marked.split("**")[1::2])) / 35))
             weight = (1 + stress) * (0.8 if n or line[0] == "|" else 1) * _by_wording(sentence)
             if mid_turn:
                 weight *= 0.15 if not stress and any(map(sentence[:20].__contains__, _ANNOUNCING)) else 1

@@ -15,6 +15,8 @@ _QUOTES = (
     r"""`[^`]+`|(?<!\d)"[^"]+"|„[^„“”]+[“”]|“[^“”]+”|«[^«»]+»|「[^「」]+」|『[^『』]+』"""
     r"|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))++['’](?!\w)"
 )
+# A search is quickest for a pattern that starts with a set of characters.
+_STOP = re.compile(r'[.!?。！？](?:(?<=[.!?])[)*]*(?= )|(?<![.!?])[」』）”`"。！？*]*)')
 
 
 def split(lines: list[str]) -> Iterator[str]:
@@ -51,18 +53,19 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
 
 def sentences(line: str) -> Iterator[str]:
     """Of one line with single spaces. A stop inside quotation marks or a code span ends nothing."""
-    start, stops = 0, list(re.finditer(r'[.!?][)*]*(?= )|[。！？][」』）”`"。！？*]*|$', line))
-    quoting = len(stops) > 1 and (any(map(line.__contains__, '"`“«「『‘')) or " '" in f" {line}")
+    start, stops = 0, list(_STOP.finditer(line))
+    quoting = stops and (any(map(line.__contains__, '"`“«「『‘')) or " '" in f" {line}")
     quotes = [quote.span() for quote in re.finditer(_QUOTES, line)] if quoting else []
-    for stop in stops:
-        if stop[0] and not _ends(line, start, stop, quotes):
+    for stop in [*stops, None]:
+        if stop and not _ends(line, start, stop, quotes):
             continue
-        while (cut := line.find(" ", start + SENTENCE_LIMIT, stop.end())) > 0:
+        end = stop.end() if stop else len(line)
+        while (cut := line.find(" ", start + SENTENCE_LIMIT, end)) > 0:
             yield line[start:cut].strip()
             start = cut
-        if sentence := line[start : stop.end()].strip():
+        if sentence := line[start:end].strip():
             yield sentence
-        start = stop.end()
+        start = end
 
 
 def _ends(line: str, start: int, stop: re.Match[str], quotes: list[tuple[int, int]]) -> bool:

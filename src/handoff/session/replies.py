@@ -1,5 +1,7 @@
 """What a short reply answers: "yes" and "3" mean nothing without the agent's turn before them."""
 
+from functools import lru_cache
+
 from handoff.session.cues import core, opening, tokens, unspaced
 from handoff.session.pastes import clip
 from handoff.session.prose import split
@@ -26,6 +28,7 @@ def leans_back(text: str) -> bool:
     return len(words) < 6 and not _POINTERS.isdisjoint(words) and "question" not in opening(core(words))
 
 
+@lru_cache(maxsize=4096)
 def answered(text: str, reply: str) -> str:
     """The option that was picked, or else the reply's closing question or offer."""
     lines = [line.replace("**", "").strip(" #>|") for line in reply[-6000:].splitlines()[len(reply) > 6000 :]]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,14 +35,18 @@ def last_checks(
     """Oldest first. `top` is the project's folder, and `mask` takes the secrets out of text."""
     top, runs = top or session.folder, files.runs_in(session)
     endings = {event.id: event for event in session.events if type(event) is JobEnded}
-    own = {step.tool for check in earlier for step in check.steps} | {_own_runner(run) for _, run, _ in runs}
+    own = {step.tool for check in earlier for step in check.steps}
+    own |= {_own_runner(run, folder) for _, run, folder in runs if run.state == "failed"}
     baselines, (edited, maybe_edited) = list(_baselines(runs)), files.last_edits(session, top)
     checks: list[Check] = []
     clear: list[tuple[Step, Check]] = []
-    steps_of = cache(lambda typed, folder: _steps(shell.parse(typed, folder), own, top).values())
+    covered: set[tuple[str, str]] = set()
     for place, run, folder in reversed(runs):
-        steps, waiting = steps_of(run.target, folder), run.state == "denied" or (run.job and run.job not in endings)
-        if waiting or len(checks) > 200 or all(any(by.covers(step) for by, _ in clear) for step in steps):
+        if (run.target, folder) in covered or run.state == "denied" or (run.job and run.job not in endings):
+            continue
+        steps = _steps(shell.parse(run.target, folder), own, top).values() if len(checks) <= 200 else ()
+        if all(any(by.covers(step) for by, _ in clear) for step in steps):
+            covered.add((run.target, folder))
             continue
         line = [shell.masked(command, mask) for command in shell.parse(run.target, folder)]
         for n, check in reversed(_judged(run, endings.get(run.job) or run, line, _steps(line, own, top)).items()):
@@ -102,19 +105,19 @@ def _stands(check: Check, later: list[tuple[Step, Check]]) -> bool:
     return bool(check.steps)
 
 
-def _own_runner(run: Run) -> str:
+def _own_runner(run: Run, folder: str) -> str:
     """A command that we do not know is a test if it failed with a test runner's summary."""
-    acting = [c for c in shell.parse(run.target) if c.program not in shell.LOOKERS] if run.state == "failed" else []
+    acting = [c for c in shell.parse(run.target, folder) if c.program not in shell.LOOKERS]
     alone = len(acting) == 1 and acting[0].program not in ("gh", "git", "glab", "curl") and "<<" not in run.target
-    return " ".join(acting[0].words) if alone and outcomes.tests_failed(run.output) else ""
+    return " ".join(acting[0].words) if alone and not step_of(acting[0]) and outcomes.tests_failed(run.output) else ""
 
 
 def _baselines(runs: list[files.Placed]) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
     """The stretches in which the work was set aside by a stash or a checkout. What ran there ran on other code."""
     aside: dict[str, tuple[int, int]] = {}
-    for place, run, _ in runs:
-        for n, words in enumerate(shell.commands(run.target) if run.state != "denied" and "git " in run.target else ()):
-            if found := re.match(SETS_ASIDE, " ".join(words)):
+    for place, run, folder in (placed for placed in runs if "git " in placed[1].target):
+        for n, command in enumerate(shell.parse(run.target, folder) if run.state != "denied" else ()):
+            if command.program == "git" and (found := re.match(SETS_ASIDE, " ".join(command.words))):
                 verb, start = found[1], aside.pop(found[1], None)
                 if start and (found[2] in ("pop", "apply", "-") or (verb != "stash" and start[0] == place)):
                     yield start, (place, n)

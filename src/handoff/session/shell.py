@@ -32,6 +32,7 @@ def unquoted(word: str) -> str:
     return word.replace('"', "").replace("'", "")
 
 
+@lru_cache(maxsize=4096)
 def name_of(word: str) -> str:
     return re.sub(r"\.(?:exe|cmd|bat)$", "", unquoted(word).replace("\\", "/").rpartition("/")[2].lower())
 
@@ -44,11 +45,7 @@ def resolved(folder: str, path: str, top: str = "") -> str:
     return "." if path == top else path.removeprefix(top and f"{top}/")
 
 
-def commands(line: str) -> list[list[str]]:
-    return [command.words for command in parse(line)]
-
-
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def parse(line: str, folder: str = ".", context: tuple[str, ...] = ()) -> list[Command]:
     """The simple commands in order, those of a `bash -c` script among them. A here-document's body is left out."""
     line = (re.sub(HERE_DOCUMENT, r"\1", line) if "<<" in line else line).replace("\\\n", " ")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from handoff.session import phrases
 from handoff.session.events import (
+    CALLS,
     Asked,
     Call,
     Compacted,
@@ -24,7 +25,9 @@ from handoff.session.events import (
 Kind = Literal["answer", "remark", "approved", "proposed", "rejected", "report", "summary", "commit", "calls"]
 Ending = Literal["answered", "interrupted", "error", "unfinished"]
 
-_ACTS = (Said, Reply, Call, Plan, Asked, Interrupted, JobEnded, Report, Recap, Compacted, Skill)
+_ACTS = CALLS | {Said, Reply, Plan, Asked, Interrupted, JobEnded, Report, Recap, Compacted, Skill}
+_GOING_ON = CALLS | {Interrupted}
+_SPOKEN = _GOING_ON | {Reply, JobEnded, Report}
 
 
 def split(events: list[Event], since: int = 0) -> list[list[Event]]:
@@ -32,28 +35,28 @@ def split(events: list[Event], since: int = 0) -> list[list[Event]]:
     found: list[list[Event]] = [[]]
     saving = resting = False
     for place, event in enumerate(events):
-        if not isinstance(event, _ACTS) or (isinstance(event, Call) and event.agent):
+        if (kind := type(event)) not in _ACTS or (isinstance(event, Call) and event.agent):
             continue
-        if isinstance(event, Said) and event.channel != "answer":
+        if type(event) is Said and event.channel != "answer":
             if saving or event.channel in ("prompt", "command") or (event.channel == "queued" and resting):
                 found.append([])
             saving = phrases.asks_to_save(event.text)
-        elif saving and resting and isinstance(event, JobEnded | Report):
+        elif saving and resting and kind in (JobEnded, Report):
             saving = False
             found.append([])
         if place >= since and not saving:
             found[-1].append(event)
-        resting = isinstance(event, Reply | Interrupted) or (resting and isinstance(event, Recap | Compacted))
+        resting = kind is Reply or kind is Interrupted or (resting and kind in (Recap, Compacted))
     return [turn for turn in found if turn]
 
 
 def closing_replies(turn: list[Event]) -> list[Reply]:
     """The replies with which the agent handed the turn back. A notification can wake it for more."""
-    spoken = [event for event in turn if isinstance(event, Reply | Call | Interrupted | JobEnded | Report)]
+    spoken = [event for event in turn if type(event) in _SPOKEN]
     return [
         event
         for event, following in zip(spoken, [*spoken[1:], None], strict=False)
-        if isinstance(event, Reply) and not isinstance(following, Call | Interrupted)
+        if type(event) is Reply and type(following) not in _GOING_ON
     ]
 
 
@@ -85,13 +88,13 @@ def findings(turn: list[Event]) -> Iterator[tuple[int, Kind, str, str]]:
     """The agent's part of a turn: each text with its index in the turn, its kind, and a plan's file or a task."""
     closing = set(map(id, closing_replies(turn)))
     for place, event in enumerate(turn):
-        if isinstance(event, Reply):
+        if type(event) is Reply:
             yield place, "answer" if id(event) in closing else "remark", event.text, ""
-        elif isinstance(event, Plan):
+        elif type(event) is Plan:
             yield place, event.state, event.text, event.path
-        elif isinstance(event, Report):
+        elif type(event) is Report:
             yield place, "report", event.text, event.task
-        elif isinstance(event, Recap | Compacted):
+        elif type(event) is Recap or type(event) is Compacted:
             yield place, "summary", event.text if isinstance(event, Recap) else event.summary, ""
-        elif isinstance(event, Run) and event.state == "done" and "git commit" in event.target:
+        elif type(event) is Run and event.state == "done" and "git commit" in event.target:
             yield place, "commit", "\n".join(re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output)), ""
