@@ -19,14 +19,14 @@ async function ask($, payload) {
 
 /** The command hooks learn from this variable that the mod is live, and what only it can see. */
 async function tell($, more = "") {
-  await $.env.set("HANDOFF_MOD", pid && `${pid} ${queued ? "queued" : ""} ${more}`)
+  if (pid) await $.env.set("HANDOFF_MOD", `${pid} ${queued ? "queued" : ""} ${more}`)
 }
 
 async function whenIdle($, turn) {
   const answer = turn === turns && (await ask($, { ...stop, hook_event_name: "ModIdle" }))
   if (!answer?.clear || turn !== turns) return
   await $.command.run({ command: "clear" })
-  // Clearing wipes the screen, and the last reply may hold a question. The log shows one line at a time, under our name.
+  // Clearing wipes the screen, and the last reply may hold a question. The log takes single lines, and adds our name.
   const text = `${answer.model ? "" : reply}\n${answer.user.replace("handoff: ", "")}`
   for (const line of text.match(/.{1,2000}/gu) ?? []) $.ui.log(line)
   if (answer.model) await $.prompt.submit({ text: answer.model, asUser: true })
@@ -41,8 +41,7 @@ export const register = (on) => {
   })
 
   on("session.end", { reason: "unload" }, async ($, event, next) => {
-    pid = undefined
-    await tell($)
+    await $.env.set("HANDOFF_MOD", undefined)
     return next(event)
   })
 
@@ -79,6 +78,7 @@ export const register = (on) => {
   on("session.compact", { trigger: "manual" }, async ($, event, next) => {
     const where = { session_id: await $.session.id(), cwd: await $.session.cwd() }
     const answer = pid && !event.agentId && (await ask($, { ...where, hook_event_name: "ModCompact" }))
-    return next(answer?.model ? { ...event, instructions: `${event.instructions ?? ""}\n${answer.model}`.trim() } : event)
+    if (!answer?.model) return next(event)
+    return next({ ...event, instructions: `${event.instructions ?? ""}\n${answer.model}`.trim() })
   })
 }

@@ -153,3 +153,5 @@ def test_doctor_runs_the_hook_and_names_each_cure(world, file):
     assert "hook ran and answered" in report and "handoff profile" in report and "CLAUDE.md has 201 lines" in report
     file.write_text(file.read_text().replace("python", "gone"))
     assert "hook does not work" in world.run("doctor", expect=1).stdout
+    file.write_text(f"// mine\n{file.read_text()}")
+    assert "skips a settings file that has comments" in world.run("doctor", expect=1).stdout

@@ -106,6 +106,9 @@ def test_opencode_compacts_where_its_plugin_says():
 
 def test_where_a_pipe_cannot_be_seen_gemini_is_attended_only_if_it_logged_typing(world, monkeypatch):
     monkeypatch.setattr(gemini, "caller", lambda: (0, []))
-    write(world.home / "logs.json", [{"sessionId": "typed", "message": "Hello"}])
-    payload = {"hook_event_name": "BeforeAgent", "cwd": "/", "transcript_path": str(world.home / "chats" / "s.jsonl")}
-    assert [HOSTS["gemini"].hook(payload | {"session_id": id}).attended for id in ("typed", "piped")] == [True, False]
+    write(log := world.home / "logs.json", [{"message": "Hello"}])
+    payload = {"hook_event_name": "BeforeAgent", "session_id": "s", "cwd": "/"}
+    payload["transcript_path"] = str(world.home / "chats" / "s.jsonl")
+    assert HOSTS["gemini"].hook(payload).attended
+    os.utime(log, (0, 0))
+    assert not HOSTS["gemini"].hook(payload).attended

@@ -88,7 +88,7 @@ def test_hands_off_claude_is_never_compacted_and_keeps_its_first_rule(claude, wo
         terminal.type(f"Do part {number}")
         terminal.until(lambda old=old: terminal.session() != old and "cleared" in terminal.screen(), "the clearing")
         assert all(line in terminal.screen() for line in question.split("\n")) and "�" not in terminal.screen()
-        assert LAUNCH not in claude.seen()
+        assert LAUNCH not in claude.seen() and "problem" not in terminal.screen()
         seen = terminal.work("Round up")
         assert f"up or down in part {number}?" in seen and f"step {number}" in seen
     assert RULE in seen.partition("## Rules")[2].partition("\n## ")[0]

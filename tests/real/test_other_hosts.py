@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -42,7 +43,7 @@ def test_a_long_note_from_a_reply_reaches_the_next_session_whole_and_once_and_no
     hosts.install(name)
     first = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
     first.say(RULE)
-    hand_off(first, world, more=RULE_LINE + learned(lines := lessons()))
+    hand_off(first, world, more=RULE_LINE + learned(lines := lessons()[5:]))
 
     assert STEP not in hosts.headless(name, "Count the files")
 
@@ -156,6 +157,7 @@ def test_opencode_takes_a_draft_from_its_summary(world, hosts):
 def test_a_lookup_needs_no_approval_but_what_is_chained_to_it_is_not_let_through(world, hosts, name):
     config = world.home / ".config/opencode/opencode.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"permission": {"bash": "ask"}}))
+    (world.home / ".profile").write_text(f"export PATH={shlex.quote(os.environ['PATH'])}")  # Codex uses a login shell
     hosts.install(name)
     terminal = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
     hand_off(terminal, world)

@@ -73,7 +73,9 @@ def _hosts() -> Iterator[Result]:
 
 def _host(host: Host, place: setup.Setup, any_set_up: bool) -> Result:
     cure, wanted = f"Run `handoff install --host {host.name}`.", changes.installation(host)
-    path, _, current = changes.current(place)
+    path, text, current = changes.current(place)
+    if text and not place.comments and jsonc.blanked(text) != text:
+        return "error", f"{host.title} skips a settings file that has comments.", f"Remove them from {path}."
     for name, off in place.off.items():
         if (value := jsonc.setting([path], *name.split("."))) is off or (isinstance(value, list) and off in value):
             return "error", f"{host.title} has handoff's hooks turned off.", f"Remove {name} from {path}."
@@ -108,11 +110,10 @@ def _probe(line: str, place: setup.Setup) -> str:
             stored, env["HANDOFF_HOME"] = notes.new(root), settings.home()
             stored.kind = "saved"
             contents.write(stored, Note())
-        payload = json.dumps(place.probe | {"session_id": "doctor", "cwd": root})
-        done = subprocess.run(
-            line, shell=True, input=payload, env=env, capture_output=True, text=True, timeout=10, check=False
-        )
-    return "" if stored.id in done.stdout else clip(done.stderr[-300:], 300) or "it gave no answer."
+        payload = json.dumps(place.probe | {"session_id": "doctor", "cwd": root}).encode()
+        done = subprocess.run(line, shell=True, input=payload, env=env, capture_output=True, timeout=10, check=False)
+    errors = clip(done.stderr[-300:].decode(errors="replace"), 300)
+    return "" if stored.id.encode() in done.stdout else errors or "it gave no answer."
 
 
 def _project(root: str) -> Iterator[Result]:

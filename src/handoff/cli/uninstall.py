@@ -10,8 +10,7 @@ from handoff.hosts import HOSTS, changes
 @click.option("--host", "names", multiple=True, type=click.Choice(list(HOSTS)), help="[default: all]")
 def command(names: tuple[str, ...]) -> None:
     """Remove handoff's hooks, skill and permission rules, and nothing else. Notes are kept."""
-    if refusals := for_each(
-        [HOSTS[name] for name in names or HOSTS], lambda host: apply(changes.removal(host.setup()))
-    ):
+    hosts = [HOSTS[name] for name in names or HOSTS]
+    if refusals := for_each(hosts, lambda host: apply(changes.removal(host.setup()))):
         raise HandoffError(refusals)
     click.echo(f"Your notes are still in {settings.home()}. Delete that folder to remove them.")

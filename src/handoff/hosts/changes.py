@@ -45,8 +45,7 @@ def installation(host: Host, status_line: bool = False) -> list[Change]:
 def own_file(folder: str, name: str, text: str) -> Change:
     old = _text(path := os.path.join(folder, *name.split("/")))
     if old is not None and MARK not in old:
-        kind = "skill" if name == SKILL else "file"
-        raise HandoffError(f"{path} is another {kind} named handoff. Move it away, then install again.")
+        raise HandoffError(f"{path} is from another skill named handoff. Move it away, then install again.")
     return Change(path, old, text)
 
 

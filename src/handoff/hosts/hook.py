@@ -60,7 +60,7 @@ def as_json(hook: Hook, answer: Answer) -> str:
     if answer.allow is not None:
         verdict = "allow" if answer.allow else "deny"
         specific |= {"permissionDecision": verdict, "permissionDecisionReason": answer.model}
-    elif answer.model and hook.moment == "stop":
+    elif answer.model and hook.moment == "stop" and not hook.can_clear:  # a host that can clear takes mere context
         output |= {"decision": "block", "reason": answer.model}
     elif answer.model:
         specific["additionalContext"] = answer.model

@@ -11,7 +11,7 @@ STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
 
 
 def loads(text: str) -> Any:
-    return json.loads(_blanked(text).rstrip() or "{}")
+    return json.loads(blanked(text).rstrip() or "{}")
 
 
 def setting(paths: list[str], *keys: str) -> Any:
@@ -29,9 +29,9 @@ def setting(paths: list[str], *keys: str) -> Any:
 
 def edited(text: str, new: dict[str, Any]) -> str:
     """`text` made to say `new`. Whatever did not change keeps its layout and its comments."""
-    if not _blanked(text).strip():
+    if not blanked(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
-    bare, decode = _blanked(text), json.JSONDecoder().raw_decode
+    bare, decode = blanked(text), json.JSONDecoder().raw_decode
     step = first[1] if (first := re.search(r'\n([ \t]+)"', bare)) else "  "
 
     def skip(place: int) -> int:
@@ -72,6 +72,6 @@ def edited(text: str, new: dict[str, Any]) -> str:
     return text[: skip(0)] + changed(skip(0), new, "") + text[decode(bare, skip(0))[1] :]
 
 
-def _blanked(text: str) -> str:
+def blanked(text: str) -> str:
     """With spaces for comments, so that every place in it is the same place in `text`."""
     return re.sub(STRING_OR_COMMENT, lambda found: found[1] or re.sub(".", " ", found[0]), text)

@@ -33,6 +33,7 @@ class Setup(Struct):
     settings: str = ""  # the JSON file in `folder` that takes `events` and `allow`
     events: dict[str, Event] = field(default_factory=dict)
     allow: list[str] = field(default_factory=list)  # permission rules
+    comments: bool = False  # the host reads a settings file that has some
     status_line: bool = False  # the settings can name a status line
     off: dict[str, object] = field(default_factory=dict)  # settings that stop our hooks: a value, or one of a list
     advice: str = ""  # what is left for the user to do

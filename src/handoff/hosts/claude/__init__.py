@@ -80,8 +80,7 @@ class Claude:
                 continue
             if record.get("subtype") == "compact_boundary":
                 return 0
-            usage = record.get("message", {}).get("usage") if record.get("type") == "assistant" else None
-            if usage and (tokens := _tokens(usage)):
+            if record.get("type") == "assistant" and (tokens := _tokens(record.get("message", {}).get("usage") or {})):
                 return tokens
         return 0
 

@@ -35,10 +35,9 @@ def first_record(path: str) -> dict[str, Any]:
     try:
         with open(path, "rb") as file:
             record = json.loads(file.readline(1 << 22).decode(errors="replace").lstrip("\ufeff"))
-    except (OSError, ValueError, RecursionError):
+        return record["payload"] if isinstance(record.get("payload"), dict) else dict(record)
+    except (OSError, ValueError, RecursionError, AttributeError):  # the last: it is no object
         return {}
-    record = record if isinstance(record, dict) else {}
-    return record["payload"] if isinstance(record.get("payload"), dict) else record
 
 
 def is_subagent(meta: dict[str, Any]) -> bool:

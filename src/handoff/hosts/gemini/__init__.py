@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import time
 
 from handoff import MARKER
-from handoff.files import read_text
 from handoff.hosts.hook import FEEDBACK, Answer, Hook, as_json, caller
 from handoff.hosts.tail import last_records
 
@@ -118,6 +118,7 @@ class Gemini:
             tested="0.72.0",
             files={"policies/handoff.toml": f"# {MARK}\n[[rule]]\n{rule}\n"},
             settings="settings.json",
+            comments=True,
             events={name: Event([self.name], {"name": "handoff", "timeout": 15_000}) for name in MOMENTS},  # in ms
             off={"hooksConfig.enabled": False, "hooksConfig.disabled": "handoff"},
             advice="Gemini CLI runs hooks only in folders that you have trusted: it asks when it starts in a new one.",
@@ -142,16 +143,13 @@ def _response(output: str) -> str:
 def _attended(hook: Hook, command: list[str]) -> bool:
     """Neither payload nor chat marks a headless run. The host is one when given -p, or when a pipe feeds it."""
     flags = {word.partition("=")[0] for word in command}
-    if flags & {"--acp", "--experimental-acp"}:  # an editor's chat panel
-        return True
-    if flags & {"-p", "--prompt"}:
-        return False
+    if (in_editor := bool(flags & {"--acp", "--experimental-acp"})) or flags & {"-p", "--prompt"}:
+        return in_editor
     if os.path.isdir(ends := f"/proc/{hook.terminal}/fd"):
         return all(os.path.realpath(f"{ends}/{end}").startswith(("/dev/pts/", "/dev/tty")) for end in (0, 1))
-    # Elsewhere a pipe cannot be seen, but the host logs what is typed. A start takes no note, so it needs no proof.
+    # Elsewhere a pipe cannot be seen, but only a prompt takes a note, and the host has just logged one that was typed.
     log = os.path.join(os.path.dirname(os.path.dirname(hook.transcript)), "logs.json")
-    typed = read_text(log, 1 << 28) if os.path.isfile(log) else ""
-    return hook.moment == "start" or hook.cause == "clear" or hook.session in typed
+    return hook.moment != "prompt" or (os.path.isfile(log) and time.time() - os.path.getmtime(log) < 15)
 
 
 def _last_reply(chat: str) -> str:
