@@ -56,15 +56,15 @@ def offer(route: Route) -> Answer:
         model = f"Handoff notes wait: {listed}. If the user means one, run `handoff show ID` and go on from it."
     else:
         model = (
-            f"A handoff note waits, not loaded: {label(route.offer[0])}. If the user means that work, in any words, "
-            f"run `handoff show {route.offer[0].id}` and go on from it. Else ignore this."
+            f"A handoff note waits, not loaded: {label(route.offer[0], 48)}. If the user means that work, in any "
+            f"words, run `handoff show {route.offer[0].id}` and go on from it. Else ignore this."
         )
     return Answer(model=model[:OFFER], user=_offer_line(route))
 
 
-def label(stored: Stored) -> str:
+def label(stored: Stored, length: int | None = None) -> str:
     origin = f", from {stored.origin[:40]}" if stored.origin else ""
-    return f'"{stored.title or "untitled"}" ({stored.id}, {clock.age(stored.created)}{origin})'
+    return f'"{stored.title[:length] or "untitled"}" ({stored.id}, {clock.age(stored.created)}{origin})'
 
 
 def _offer_line(route: Route) -> str:
