@@ -1,5 +1,6 @@
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 
@@ -219,6 +220,7 @@ def test_the_first_prompt_after_a_compression_is_told_so_and_no_later_one(chat, 
 @pytest.mark.parametrize(("flag", "attended"), [("-i", True), ("-p", False), ("--prompt=hi", False)])
 def test_a_headless_run_is_told_by_its_command_line(chat, monkeypatch, flag, attended):
     monkeypatch.setattr(gemini, "caller", lambda: (2**30, ["node", "gemini", flag]))
+    (Path(chat.path).parents[1] / "logs.json").write_text("[]")  # something was typed just now
     assert (hook(chat).attended, hook(chat).terminal) == (attended, 2**30)
 
 

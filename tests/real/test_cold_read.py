@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from tests.verify.test_command import NOTE, READING
 from tests.real.harness import Claude
+from tests.verify.test_command import NOTE, READING
 
 pytestmark = pytest.mark.host
 
