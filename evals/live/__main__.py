@@ -64,12 +64,16 @@ def main(folder):
 
 
 def _wait(terminal, requests, approvals):
-    """Until the turn has ended. The user approves every command, and each such question is recorded."""
+    """Until the turn has ended. The user takes the first option of every question, and each is recorded."""
     last = time.monotonic()
     while time.monotonic() - last < QUIET:
         time.sleep(0.3)
         screen = "\n".join(terminal.screen().strip().split("\n")[-30:])
-        if "Do you want to" in screen and "1. Yes" in screen:
+        if (
+            ("Do you want to" in screen and "1. Yes" in screen)
+            or "Enter to select" in screen
+            or "Submit answers" in screen
+        ):
             with approvals.open("a") as record:
                 print(screen, end="\n#####\n", file=record)
             terminal.press("Enter")

@@ -40,7 +40,7 @@ def _text(content):
 
 
 def _is_continued(earlier, body):
-    return len(body["messages"]) > len(earlier["messages"]) and _opening(earlier) == _opening(body)
+    return len(body["messages"]) >= len(earlier["messages"]) and _opening(earlier) == _opening(body)
 
 
 def _opening(body):

@@ -1,11 +1,16 @@
+import json
+import os
+
 import click
 
+from handoff import MARKER, files
 from handoff.cli.terminal import json_option, note_argument, print_json, summary
 from handoff.errors import HandoffError
 from handoff.hooks import arrival
 from handoff.note import ledger
 from handoff.note.arriving import joined
 from handoff.note.model import Note
+from handoff.note.text import safe
 from handoff.store import contents, lines, lookup
 from handoff.store.notes import Stored
 
@@ -17,7 +22,13 @@ from handoff.store.notes import Stored
 @json_option
 def command(note: str | None, everything: bool, diff: bool, as_json: bool) -> None:
     """Print a note as a new session would get it. By default the newest; this uses nothing up."""
-    stored = lines.find(note, lookup.here())  # never a file: the agent may run this command without asking
+    if note and os.path.isfile(note) and not lines.is_stored(note) and not diff:
+        # The agent may run this command without asking, so it must not become a way to read any file.
+        if not (text := safe(files.read_text(note))).lstrip().startswith(MARKER):
+            raise HandoffError(f"{note} does not start with {MARKER}. `handoff import` takes in any Markdown handoff.")
+        click.echo(json.dumps({"note": text}, ensure_ascii=False) if as_json else text.rstrip("\n"))
+        return
+    stored = lines.find(note, lookup.here())
     text = contents.whole_text(stored) if everything else joined(arrival.view(stored))
     if diff:
         _print_changes(stored, as_json)

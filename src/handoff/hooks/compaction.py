@@ -7,7 +7,7 @@ from handoff.store.sessions import State
 ASK_FOR_DRAFT = (
     "End the summary with a ```handoff block of terse bullets, only what no handoff note above has, under ## Learned, "
     "## Decided, ## Rejected, ## Done, ## Open and ## Rules (each ending in the user's exact words in double quotes); "
-    "then ## State and ## Next."
+    "then ## Retired (ids of stale items), ## State and ## Next."
 )
 AFTER = (
     "This is the same work, so go on without remark. Where the summary or an earlier note differs, this is right. "

@@ -113,7 +113,8 @@ def retire(note: Note, id: str, reason: str) -> None:
 
 def _withdraw(note: Note, item: Item, unless: str = "") -> None:
     """Otherwise the words of an ended rule would come back under Said earlier, as a preference that holds."""
-    if item.quote not in ("", unless) and item.kind != "may":
+    shared = any(other.quote == item.quote and other.id != item.id for other in note.get("Rules"))
+    if item.quote not in ("", unless) and item.kind != "may" and not shared:
         note.withdrawn[item.quote] = item.at
 
 

@@ -19,6 +19,7 @@ Record = TypeVar("Record", Check, Job, Act)
 OUTCOMES = {"passed": "passed", "failed": "FAILED", "cut short": "was cut short", "unclear": "gave no clear result"}
 ACTS = {False: "Already run", True: "Tried, and failed", None: "Already run, status unknown"}
 SINCE = {True: " Files were edited since.", False: " Nothing edited since.", None: ""}
+CARRIED_FOR = 7 * clock.DAY  # after which another session's failure says nothing about the code as it is
 
 
 class Observed(Struct, omit_defaults=True):
@@ -45,7 +46,9 @@ def observe(session: Session, root: str, earlier: Observed | None = None, *, sam
     top = root if within else session.folder or root
     branch, commit = git.head(root) if root else ("", "")
     uncommitted = git.uncommitted(root) if root else None
-    checks = _worth_keeping(last_checks(session, top, earlier.checks, safe))
+    oldest = clock.seconds_of(session.last_at) - CARRIED_FOR
+    carried = [check for check in earlier.checks if clock.seconds_of(check.at) >= oldest]
+    checks = _worth_keeping(last_checks(session, top, carried, safe))
     # The transcript does not show what the user or a script changed, so only the work tree can say "nothing".
     untouched = [check for check in checks if check.edited_since is False]
     changed = git.last_change(root, uncommitted, untouched[0].at) if untouched else 0

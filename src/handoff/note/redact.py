@@ -98,6 +98,8 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
     )
     for pattern in {_BY_CUE[cue] for cue in cues}:
         for found in re.finditer(pattern, text):
-            if shape(found[1]) >= MIXED if found.lastgroup == "likely" else not re.match(PLACEHOLDER, found[1][:200]):
+            value = found[1][:200]
+            issued = value.startswith(tuple(_PREFIXES)) and len(set(value)) > 12  # whatever words it may spell
+            if shape(value) >= MIXED if found.lastgroup == "likely" else issued or not re.match(PLACEHOLDER, value):
                 yield found.span(1)
     yield from named(text, lowered)

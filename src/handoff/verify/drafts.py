@@ -85,7 +85,7 @@ class _Vetting:
             item.id, item.text, item.kind = copied.id, copied.text, copied.kind
         elif cited := binding and self.words.cited_by(line):
             item.text, item.quote, item.at = cited.wording, cited.quote, cited.at
-            item.about = cited.about if section == "Approval" or len(cited.quote) < 40 else ""
+            item.about = cited.about if item.kind == "may" or len(cited.quote) < 40 else ""
         was_in, old = self.kept.get(item.id, ("", None))
         if old and (was_in, wording(old.text), old.kind) == (section, wording(item.text), item.kind):
             item.quote, item.about, item.at = old.quote, old.about, old.at
