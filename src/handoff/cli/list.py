@@ -7,9 +7,8 @@ import click
 
 from handoff import clock
 from handoff.cli.terminal import json_option, note_argument, print_json, summary
-from handoff.note import render
 from handoff.note.text import clip
-from handoff.store import contents, lines, lookup, notes, projects
+from handoff.store import lines, lookup, notes, projects
 from handoff.store.notes import Stored
 
 
@@ -33,6 +32,9 @@ def command(note: str | None, each_note: bool, everything: bool, limit: int | No
         found = lines.latest(roots)
     shown = list(islice(found, limit or (None if everything or as_json else 30)))
     for stored in (stored for stored in shown if stored.format == 1):  # whose header has no next step
+        from handoff.note import render
+        from handoff.store import contents
+
         stored.step = clip(render.next_step(contents.read(stored)), 100)
     if as_json:
         print_json([summary(stored) for stored in shown])

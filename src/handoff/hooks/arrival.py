@@ -3,10 +3,8 @@
 import json
 
 from handoff import clock
-from handoff.hooks import parts
 from handoff.hooks.routing import Route
 from handoff.hosts.hook import Answer, Hook
-from handoff.note.arriving import in_parts, joined, with_news
 from handoff.store import notes
 from handoff.store.notes import Stored
 from handoff.store.sessions import State
@@ -16,6 +14,9 @@ OFFER = 300
 
 def deliver(stored: Stored, state: State, hook: Hook) -> Answer | None:
     """The text is made first and the claim comes last, so that a failure leaves the note waiting."""
+    from handoff.hooks import parts
+    from handoff.note.arriving import in_parts, joined
+
     taken = Answer(user=f"handoff: another session has just picked up {label(stored)}.")
     try:
         blocks = view(stored, "long" if hook.part else "short")
@@ -33,6 +34,7 @@ def deliver(stored: Stored, state: State, hook: Hook) -> Answer | None:
 
 def view(stored: Stored, size: str = "long") -> dict[str, str]:
     """The note's blocks as they arrive now."""
+    from handoff.note.arriving import with_news
     from handoff.verify.drift import since
 
     if stored.format == notes.FORMAT:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -85,12 +85,12 @@ def salvage(session: Session, line: bytes, decode: Callable[[bytes], Record]) ->
     session.damaged += not intact or 0 <= position < len(text)
 
 
-def value_of(raw: msgspec.Raw) -> object:
-    """A part of a record that was skipped at first, and so may yet prove broken."""
+def value_of(raw: msgspec.Raw | bytes, decode: Callable[[Any], Any] = msgspec.json.decode) -> Any:
+    """A record, or a part of one, that was skipped at first and so may yet prove broken."""
     try:
-        return msgspec.json.decode(raw) if raw else None
+        return decode(raw) if raw else None
     except BAD_JSON:
-        return next(salvage(Session("", ""), bytes(raw), msgspec.json.decode), None)
+        return next(salvage(Session("", ""), bytes(raw), decode), None)
 
 
 def document(path: str, decode: Callable[[bytes], Record]) -> Record:

@@ -1,5 +1,6 @@
 """Changes to a note's items. A kept item leaves only by its id; only a permission lapses by itself."""
 
+import json
 from collections.abc import Set
 from functools import cache
 
@@ -17,18 +18,12 @@ _wording = cache(wording)  # each new line is compared with every line of its se
 
 def carried(before: Note, seen: Set[str]) -> Note:
     """A copy for the next note to change, without any secret that has been `seen` since."""
-    note = msgspec.convert(_masked(msgspec.to_builtins(before), seen), Note) if seen else replace(before)
+    data = json.dumps(plain := msgspec.to_builtins(before)) if seen else ""
+    held = {secret for secret in seen if json.dumps(secret)[1:-1] in data}
+    note = msgspec.convert(secrets.masked_data(plain, held), Note) if held else replace(before)
     note.sections = {name: list(items) for name, items in note.sections.items()}
     note.last_ids, note.withdrawn, note.retired = dict(note.last_ids), dict(note.withdrawn), dict(note.retired)
     return note
-
-
-def _masked(value: object, seen: Set[str]) -> object:
-    if isinstance(value, dict):
-        return {_masked(key, seen): _masked(inner, seen) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked(inner, seen) for inner in value]
-    return secrets.mask(value, seen) if isinstance(value, str) else value
 
 
 def set_profile(note: Note, profile: str) -> None:

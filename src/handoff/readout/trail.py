@@ -36,10 +36,10 @@ def arrival(events: list[Event], note: str) -> Arrival | None:
     lines = [fold(row) for row in rows if row[:2] in ("- ", "* ")]  # openings and headings are all alike
     if sum(map(len, lines)) < TELLING:
         lines = [fold(row) for row in rows]
-    other = None
+    other, size = None, sum(map(len, lines))
     for place, route, text in _incoming(events):
-        folded = fold(text)
-        if sum(len(line) for line in lines if line in folded) > 0.8 * sum(map(len, lines)):
+        folded = fold(text) if len(text) > size / 2 else ""  # most texts are too short to hold the note
+        if folded and sum(len(line) for line in lines if line in folded) > 0.8 * size:
             return Arrival(route, events[place].at, place, text, True)
         if other is None and MARKER in text and split_note(text)[0]:
             other = Arrival(route, events[place].at, place, text, False)

@@ -1,5 +1,7 @@
 """Prompts that steer handoff itself. Every prompt hook runs this, so it uses no regular expressions."""
 
+from functools import lru_cache
+
 LAUNCH = "Continue from handoff note "  # how we open a session for the user, followed by the note's id
 
 FILLERS = {"ok", "okay", "so", "now", "please", "pls", "let's", "lets", "hi", "hey", "alright", "right", "just", "yes"}
@@ -21,6 +23,7 @@ RESUMES_ANYWHERE = (
 PUNCTUATION = {ord(mark): " " for mark in '.,!?:;"`()-。、！？，'} | {ord("’"): "'"}
 
 
+@lru_cache(maxsize=8192)
 def plain(text: str) -> str:
     """The start of a prompt in lower case, without punctuation and polite fillers."""
     return " ".join(word for word in text[:400].lower().translate(PUNCTUATION).split() if word not in FILLERS)

@@ -1,7 +1,6 @@
 """A status as one page that needs no script and no network. Every piece of text goes through `_tag`."""
 
 from html import escape
-from importlib.resources import files
 
 from msgspec import Struct
 
@@ -83,6 +82,8 @@ def render(status: Status, chain: list[Link]) -> str:
         *_section("Compactions", "ol", compactions),
         *_section("Chain of notes", "ol", notes or [_tag("li", "This session has neither received nor saved a note.")]),
     )
+    from importlib.resources import files
+
     style = files("handoff.status").joinpath("page.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

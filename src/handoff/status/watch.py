@@ -115,7 +115,7 @@ def typed(text: str) -> str:
 
 
 def has_phrase(plain: str, wanted: list[str]) -> bool:
-    return any((f" {phrase} " if phrase.isascii() else phrase) in f" {plain} " for phrase in wanted)
+    return any(not phrase.isascii() or f" {phrase} " in f" {plain} " for phrase in filter(plain.__contains__, wanted))
 
 
 def _overlap(one: set[int], other: set[int]) -> bool:

@@ -72,7 +72,7 @@ class Stored:
         with open(self.path, "rb") as file:
             for _ in range(number):
                 file.readline(MAX_LINE)
-            return file.readline(MAX_LINE).decode("utf-8-sig", "replace").strip()
+            return file.readline(MAX_LINE).decode(errors="replace").removeprefix("\ufeff").strip()
 
     def load(self) -> Stored:
         try:

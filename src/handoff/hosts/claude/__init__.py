@@ -6,7 +6,6 @@ import json
 import os
 
 from handoff.hosts.hook import Answer, Hook, as_json
-from handoff.hosts.tail import last_records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,6 +74,8 @@ class Claude:
         return locate(config_folder(), prefix)
 
     def context_tokens(self, source: str) -> int:
+        from handoff.hosts.tail import last_records
+
         for record in last_records(source, b'"usage"', b'"compact_boundary"'):
             if record.get("isSidechain"):
                 continue

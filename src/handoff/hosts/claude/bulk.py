@@ -6,8 +6,7 @@ they look for cannot lie inside a string, where their quotes would be escaped.
 
 from handoff.hosts.claude.records import Message, decode
 from handoff.hosts.reading import text_of
-from handoff.hosts.transcripts import salvage
-from handoff.session.events import Session
+from handoff.hosts.transcripts import value_of
 
 BULK = 2048  # a result on a longer line is left on disk
 TAIL = -900  # the host's fields after a result's details take less than this
@@ -20,11 +19,11 @@ LAST_DETAILS = {"Bash": b'"interrupted":false', "Edit": b'"userModified":', "Rea
 def success_size(line: bytes, tool: str, key: str) -> int:
     """The result's size, if the line is this call's plain success with no words of the user's beside it; else 0."""
     start = line.find(RESULT + key.encode(errors="replace") + b'"', 0, 1000)
-    if start < 0 or tool not in LAST_DETAILS or LAST_DETAILS[tool] not in (tail := line[TAIL:]) or tail[-2:] != b"}\n":
+    if start < 0 or tool not in LAST_DETAILS or line.rfind(LAST_DETAILS[tool], TAIL) < 0 or line[-2:] != b"}\n":
         return 0
     # The details repeat a file or a command's output, so the message ends near the middle.
     end = line.find(MESSAGE_END, start if tool == "Edit" else max(start, len(line) // 2 - 600))
-    if end < 0 or b'"backgroundTaskId"' in tail:
+    if end < 0 or line.find(b'"backgroundTaskId"', TAIL) > 0:
         return 0
     if tool == "Bash":
         return end - start if line.endswith(b'"is_error":false}', start, end) else 0
@@ -32,7 +31,7 @@ def success_size(line: bytes, tool: str, key: str) -> int:
 
 
 def result_of(line: bytes) -> str:
-    for record in salvage(Session("", ""), line, decode):
-        if isinstance(record.message, Message) and isinstance(record.message.content, list):
-            return "\n".join(text_of(block.content) for block in record.message.content if block.tool_use_id)
+    record = value_of(line, decode)
+    if record and isinstance(record.message, Message) and isinstance(record.message.content, list):
+        return "\n".join(text_of(block.content) for block in record.message.content if block.tool_use_id)
     return ""
