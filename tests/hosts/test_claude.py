@@ -101,7 +101,7 @@ def test_markup_that_a_person_pastes_stays_and_a_wrapper_before_their_words_goes
 
 def test_teammates_and_schedules_run_until_they_are_stopped_or_have_fired(world):
     def running():
-        return [(job.id, job.kind) for job in running_jobs(log.read().events)]
+        return [(job.id, job.kind) for job in running_jobs(log.read(), [])]
 
     log = delegating(world.transcript().turn("go")).queue("enqueue", ORDER)
     assert running() == [("scribe", "teammate"), ("once", "schedule"), ("often", "schedule"), ("wakeup", "schedule")]

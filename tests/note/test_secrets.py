@@ -67,10 +67,14 @@ def test_every_text_of_every_event_is_masked_and_the_original_is_kept():
 
 def test_output_on_disk_is_read_only_when_asked_for_and_is_masked_then():
     reads = []
-    before = session(Run("", "Bash", "cat .env", result=lambda: reads.append(1) or f"got {SECRET}"))
+    before = session(Run("", "Bash", "make", result=lambda: reads.append(1) or f"got {SECRET}"))
     after = masked(before, seen_in(before, f"password={SECRET}"))
     assert not reads
     assert after.events[0].output == f"got {MASK}"
+
+
+def test_a_settings_file_tells_its_secrets_also_when_its_text_is_left_on_disk():
+    assert seen_in(session(Run("", "Bash", "cat .env", result=lambda: f"DB_PASSWORD={SECRET}"))) == {SECRET}
 
 
 def test_a_session_without_secrets_is_not_copied():

@@ -22,8 +22,8 @@ def seen_in(session: Session, *more: str) -> frozenset[str]:
     """The secrets in the session or in `more` that are distinct enough to be masked without their name."""
     texts = dict.fromkeys([e.target if isinstance(e, Call) else getattr(e, "text", "") for e in session.events])
     showing = {text for text in texts if ".env" in text or "printenv" in text}
-    shown = [e.result for e in session.events if isinstance(e, Call) and e.target in showing] if showing else []
-    lines = "\n".join([*more, *texts, *(each[:4000] for each in shown if isinstance(each, str))]).split("\n")
+    shown = [e.output[:4000] for e in session.events if isinstance(e, Call) and e.target in showing] if showing else []
+    lines = "\n".join([*more, *texts, *shown]).split("\n")
     mixed = filter(re.compile(_MIXED).search, dict.fromkeys(lines))
     text = "\n\n".join(t for t in mixed if re.search(_STEM, t.lower()) or (not t.isascii() and re.search(_FOREIGN, t)))
     values = {text[start:end] for start, end in spans(text) if end - start >= 8}
