@@ -35,7 +35,7 @@ def directions(state: State) -> str:
     if own and last and last.kept:
         text += f" This session has saved before: add only what is new since. `handoff show {last.id}` has the ids."
     if last and last.kept > CROWDED:
-        text += f" The kept items take {last.kept:,} characters: merge or retire some."
+        text += f" The kept items take {last.kept:,} characters: merge or retire some, down to {CROWDED:,}."
     return text
 
 

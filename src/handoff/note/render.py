@@ -25,7 +25,7 @@ def opening(note: Note, name: str, advice: str = HOW_TO_RECEIVE) -> list[str]:
     if any(item.origin for _, item in note.items()):
         lines.append(THEIRS)
     if (size := ledger.size(note)) > CROWDED:
-        lines.append(f"The kept items take {size:,} characters: merge or retire some in your draft.")
+        lines.append(f"The kept items take {size:,} characters: merge or retire some, down to {CROWDED:,}.")
     return lines
 
 
