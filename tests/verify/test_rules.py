@@ -15,15 +15,9 @@ EXAMPLES = {
     "secret": (f"## State\n- Log in with {TOKEN}", 2, "## State\n- The token is in $GITHUB_TOKEN."),
     "no-next-step": ("## State\n- Begun.", 1, "## State\n- Begun.\n\n**Next step:** read `cart.py`."),
     "vague-next-step": ("## Next\nContinue the work.", 2, "## Next\nContinue the work on rounding in `cart.py`."),
-    "no-reason": ("## Decided\n- Use integers.", 2, "## Decided\n- Use integers, because floats drift."),
-    "no-evidence": ("## Rejected\n- Floats: didn't work.", 2, "## Rejected\n- Floats lost 1 cent in 100 orders."),
-    "no-options": ("## Open\n- Which rounding?", 2, "## Open\n- Round up or down?\n- The footer is crooked."),
-    "risky-next-step": ("## Next\nDeploy the cart.", 2, "## Approval\n- Deploy is not approved.\n## Next\nDeploy it."),
-    "no-recheck": ("## State\n- Coverage is 81%.", 2, "## State\n- Coverage is 81%.\n## Recheck\n- `pytest --cov`"),
     "dangling-reference": ("## Next\nRound them as discussed.", 2, "## Next\nRound them as agreed in `cart.py`."),
     "recap": ("## State\n- First I read it. Then I ran it. Then the user came.", 2, "## State\n- First I read it."),
     "too-long": ("## State\n" + "- one two three four five\n" * 450, 1, "## State\n" + "- one two three four\n" * 125),
-    "untraceable-job": ("## Running\n- The dev server.", 2, "## Running\n- The dev server, on port 8000."),
     "no-cold-read": ("## State\n- Unread.", 1, "## State\n- Read."),
     "stale-readout": ("## State\n- Begun, and more.\n{readout}", 9, "## State\n- Begun.\n{readout}"),
     "missing-path": ("## State\n- See `cart.py:2`.", 2, "## State\n- See `cart.py:1`.\n- Create `tax.py`."),
@@ -65,6 +59,13 @@ def test_a_rule_fires_on_its_line_and_not_on_a_near_miss(lines_of, rule):
 def test_line_numbers_hold_across_blank_lines_fences_and_line_endings(lines_of):
     note = "# Cart\n\n## State\n- Begun:\n\n  ```\n  [TODO: in code]\n  ```\n\n  [TODO: the rest]\n"
     assert lines_of("placeholder", note) == lines_of("placeholder", "\ufeff" + note.replace("\n", "\r\n")) == [10]
+
+
+def test_honest_lines_in_other_languages_have_no_findings():
+    note = (
+        "## Decided\n- 誤差が出るから整数を使う。\n## Open\n- Aufrunden oder abrunden?\n## Next\nRelease planen."
+    )
+    assert check(cases.of_text(note, None))[0] == []
 
 
 def test_a_file_that_is_not_there_is_found(lines_of):

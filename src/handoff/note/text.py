@@ -1,7 +1,6 @@
 """Measuring, comparing and quoting text for a note."""
 
 import re
-from collections.abc import Set
 from functools import lru_cache
 
 from handoff.note.arriving import units as units
@@ -57,10 +56,6 @@ def terms(text: str) -> frozenset[str]:
         elif word not in COMMON:
             found.add(word.removesuffix("ing").removesuffix("ed").removesuffix("s").removesuffix("e")[:7] or word)
     return frozenset(found)
-
-
-def share(part: Set[str], whole: Set[str]) -> float:
-    return len(part & whole) / len(part) if part else 0
 
 
 def wording(text: str) -> str:

@@ -1,7 +1,6 @@
-"""The form of a note. Most of these checks go by English cue words, so they only warn, and no save runs them."""
+"""The form of a note. A check fires on what it finds, never for want of a cue word, and no save runs one."""
 
 import re
-from collections.abc import Callable
 
 from handoff.note.arriving import SHORT
 from handoff.note.redact import redact
@@ -9,33 +8,17 @@ from handoff.note.text import code, terms, units
 from handoff.verify.case import Case, Hit, Hits
 
 QUOTED = r'`[^`]*`|"[^"]*"|“[^”]*”'
-NO_ITEM = r"(?i)(?:none|nothing|n/a)\b|.*:$"
 PLACEHOLDER = (
     r"(?i)\[(?:todo|tbd|fill|insert|describe|placeholder|your )[^]]{0,80}\](?!\()|\{\{ ?[a-z_ ]{2,40}\}\}|lorem ipsum"
     r"|(?<!\w)<(?:todo|tbd|fill|insert|describe|placeholder|your|what|one)\b[^>]{0,80}>"
     r"|\((?:to be )?fill(?:ed)? (?:in|by)\b[^)]{0,60}\)"
     r"|^(?:[\w ]{1,30}: )?(?:tbd|todo|fixme|xxx|\.\.\.|…|<[a-z]+(?: [a-z]+){0,8}>)[.:]?$|^todo: (?:fill|write this)"
 )
-REASON = (
-    r"(?i)\b(?:because|since|so|as|due to|given|reason|why|otherwise|for|avoids?|keeps?|needs?|lets?|per|user|which"
-    r"|too|"
-    r"to (?!the\b|an?\b)[a-z]+|\w+er than)\b|[:;(—–→]| - |[.,] \w|ため|ので|因为"
-)
-EVIDENCE = REASON + r"|\d|\b(?:fail|br[eo]a?k|crash|error|slow|hang|hung|time[sd] out|leak|lack|caus|cannot|can't)"
-BARE_FAILURE = r"(?i)\W{0,9}(?:it )?(?:did ?n.t|did not|does ?n.t) work\W*$"
-OPTIONS = (
-    r"(?is)\b(?:or|vs|versus|options?|either|whether|alternativ\w+|yes/no)\b|\n\s*[-*\d]|\(a\)| / |还是|または|それとも"
-)
 VAGUE = terms(
     "continue keep going go carry work working finish up remaining rest task tasks things stuff implementation proceed "
     "next step steps where left off pick resume same before needed clean polish improve fix issues bugs look into more "
     "everything whatever else wrap project various the code etc"
 )
-RISKY = (
-    r"(?i)\b(?:deploy|(?:force[- ])?push|publish|release|merge|delete|drop|wipe|truncate)\b"
-    r"(?! (?:script|notes?|conflict|log|fail))|rm -rf|reset --hard|terraform (?:apply|destroy)"
-)
-PERMISSION = r"(?i)approv|authori|permission|go-ahead|\bask|confirm|\bwait|\bnot\b|n't|\bnever\b|sign-?off|user"
 POINTER = (
     r"(?i)\b(?:as (?:we |I )?(?:discussed|agreed|mentioned|said)(?! (?:in|on|with|at|under|below)\b)"
     r"|(?:we|you) (?:discussed|talked about)|like last time)\b"
@@ -44,7 +27,6 @@ STORY = (
     r"(?i)(?:^|[.,;] )(?:(?:first|then|next|after that|later|finally),? (?:i|we|the user|you)\b|(?:i|we) then\b"
     r"|the user (?:then )?(?:asked|replied)|turn \d|(?:user|assistant):)"
 )
-FIGURE = r"(?i)\b\d[\d,.]{0,12} ?(?:%|(?:open|pending|failing|queued|remaining|rows|records|users|errors|warnings)\b)"
 
 
 def empty(case: Case) -> Hits:
@@ -77,26 +59,6 @@ def vague_next_step(case: Case) -> Hits:
     for item in case.items("Next")[:1]:
         if terms(item.text) <= VAGUE:
             yield Hit(item.line, f"The next step names nothing to act on: {code(item.text, 60)}")
-
-
-def _lacking(section: str, wanted: str, what: str, when: str = "", unless: str = "") -> Callable[[Case], Hits]:
-    """A check that each item that matches `when` has what is `wanted`, `unless` the writer has that other section."""
-
-    def check(case: Case) -> Hits:
-        for item in [] if unless and case.items(unless) else case.items(section):
-            text = re.sub(BARE_FAILURE, "", item.text[:2000])
-            if re.search(when, text) and not re.search(wanted, text) and not re.match(NO_ITEM, text):
-                yield Hit(item.line, f"This gives no {what}: {code(item.text, 60)}")
-
-    return check
-
-
-no_reason = _lacking("Decided", REASON, "reason for the decision")
-no_evidence = _lacking("Rejected", EVIDENCE, "account of what went wrong")
-no_options = _lacking("Open", OPTIONS, "options for the question", when="[?？]")
-no_recheck = _lacking("State", r"`\S+ [^`]+`|`pytest`|unchecked", "command to check it again", FIGURE, "Recheck")
-risky_next_step = _lacking("Next", PERMISSION, "word on whether it is approved", RISKY, "Approval")
-untraceable_job = _lacking("Running", r"`|\d\d|(?i:^no\b|\b(?:id|tmux|screen|container)\b)", "id, command or port")
 
 
 def dangling_reference(case: Case) -> Hits:
