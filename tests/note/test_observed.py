@@ -7,7 +7,7 @@ import pytest
 
 from handoff import clock
 from handoff.note.observed import Observed, lines, observe
-from handoff.session.events import JobEnded, JobStarted, Run, Session
+from handoff.session.events import JobEnded, JobStarted, Run, Session, Todos
 
 NOTHING = "Nothing edited since"
 
@@ -50,7 +50,10 @@ def test_nothing_edited_since_survives_looking_scratch_files_and_a_commit(passed
 def test_an_edit_after_a_pass_is_reported_with_the_check_to_run_again(passed):
     observed = seen(passed.edit("tax.py"))
     assert "Files were edited since." in text(observed)
-    assert (text(observed, "Recheck"), observed.files) == ("Due again: `pytest`", ["tax.py"])
+    assert (text(observed, "Recheck"), observed.files) == (
+        "Due again: `pytest`, unless a hook or CI has run it.",
+        ["tax.py"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -139,6 +142,35 @@ def test_a_refusal_is_listed_until_the_command_runs(world):
     log = world.transcript().deny("git push", "Not yet.")
     assert "Refused, not run: `git push`" in text(seen(log), "Approval")
     assert text(seen(log.run("git push")), "Approval") == ""
+
+
+def test_a_refusal_is_not_listed_once_a_revision_that_looks_the_same_ran(world):
+    start = f"gh pr comment 7 --body '{'The totals are wrong. ' * 5}"
+    assert seen(world.transcript().deny(f"{start}Sorry.'", "Shorter.").run(f"{start}'")).refused == []
+
+
+def test_a_call_that_auto_mode_denied_was_refused_and_did_not_fail(world):
+    denial = "Permission for this action was denied by a classifier."
+    log = world.transcript().tool("Bash", {"command": "git push"}, denial, error=True)
+    assert ([act.command for act in seen(log).refused], seen(log).acts) == (["git push"], [])
+
+
+def test_files_that_are_gone_are_listed_apart(world):
+    log = world.transcript().user("Go.").edit("old/a.py").edit("b.py").edit("c.py").edit("d.py")
+    log.run("rm -r old c.py && git mv b.py e.py; git rm --cached d.py").edit("c.py")
+    assert lines(observe(log.read(), ""))["Files and links"] == [
+        "Edited, newest first: `c.py`, `d.py`.",
+        "Edited, but since removed or moved: `b.py`, `old/a.py`.",
+    ]
+    (world.project / "b.py").touch()
+    assert seen(log).gone == ["c.py", "d.py", "old/a.py"]
+
+
+def test_a_branch_and_a_to_do_list_say_when_they_were_recorded():
+    events = [Todos("2026-05-01T11:00:00Z", ["Ship"]), JobEnded("2026-05-01T12:00:00Z", "b1")]
+    state = text(observe(Session("codex", "", branch="tax", branch_at="2026-05-01T10:00:00Z", events=events), ""))
+    assert "`tax` as of 2026-05-01 10:00." in state
+    assert "to-do list as of 2026-05-01 11:00: Ship." in state
 
 
 def test_a_job_travels_for_a_day_in_its_own_terminal(world):

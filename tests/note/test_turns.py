@@ -210,6 +210,17 @@ def test_a_pasted_document_does_not_crowd_out_the_answers():
 
 def test_a_withdrawn_sentence_is_left_out():
     assert "logins" not in str(turns.lines(read(*LOGIN), 1000, {"Why do logins expire at once?"}))
+    found = read(user("Never push. Fix the total."), run())
+    assert "turn 1: “… Fix the total.”" in turns.next_lines(found, {"Never push."})[0]
+    assert "“" not in turns.next_lines(found, {"Never push.", "Fix the total."})[0]
+
+
+def test_the_items_of_a_list_stay_apart():
+    assert "“- sign in - as a last step, push”" in shown(user("- sign in\n- as a last step, push"))
+
+
+def test_work_that_nobody_asked_for_is_no_request():
+    assert "no request of the user's" in next_step(run(), agent("Done."))
 
 
 def test_the_oldest_turns_are_thinned_first():

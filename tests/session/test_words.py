@@ -30,6 +30,7 @@ def test_splitting(parts):
 
 def test_a_list_stays_with_a_lead_in_that_negates_it():
     assert typed("Rules:\n- small commits\n- tabs") == ["Rules:", "small commits", "tabs"]
+    assert [sentence.bullet for sentence in sentences("Rules:\n- Be brief. Mostly.\n* tabs")] == ["", "- ", "", "* "]
     assert typed("Don't:\n- push to main\n- use mocks") == ["Don't: - push to main - use mocks"]
 
 
@@ -43,8 +44,41 @@ def test_a_trace_is_one_paste_and_the_words_around_it_stay():
 
 def test_prose_inside_a_long_log_is_not_typed_but_a_comment_between_is():
     step = "=== step ===\n\nCopying the files to the host\nWaiting for the host to answer\n\n"
-    text = f"{step * 4}Staging belongs in the other region.\n\n{step * 3}=== end ===\n\nThe last step is too slow."
-    assert typed(text) == ["Staging belongs in the other region.", "The last step is too slow."]
+    text = f"{step * 4}We stage in the other region.\n\n{step * 3}=== end ===\n\nThe last step is too slow."
+    assert typed(text) == ["We stage in the other region.", "The last step is too slow."]
+
+
+REVIEW = "Keep the cache — it is cheap. " * 8
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("no luck\n\nann@box:~/shop$ shop sync\nThere is nothing to sync\nPress a key to go on.", ["no luck"]),
+        ("hub: error: the push was refused\nhub: Remove the key and try again\nexit status 1", []),
+        (f"We get this at night: 2026/01/02 03:04:05 WARN {'the queue is full ' * 4}", ["We get this at night:"]),
+        (f"The lock is taken {'and never given back ' * 3}in\n    the second branch.\n\nFix it.", ["Fix it."]),
+        (f"is this right?\n\n{REVIEW}\n\n{REVIEW}\nDelete the rest.\n\nI doubt it.", ["is this right?", "I doubt it."]),
+        (
+            f"{TRACE}\n\nPrices stay in cents.\n\n- tabs\n- small commits",
+            ["Prices stay in cents.", "tabs", "small commits"],
+        ),
+        ("> Shall I drop it?\nThe table stays.\n> And the index?\nIt can go.", ["The table stays.", "It can go."]),
+        (f"これが出ます。\n{TRACE}\n例外は握りつぶさないで。", ["これが出ます。", "例外は握りつぶさないで。"]),
+    ],
+)
+def test_what_is_doubtful_beside_a_paste_is_pasted(text, own):
+    assert typed(text) == own
+
+
+def test_a_sentence_is_the_users_only_if_the_agent_did_not_write_it_first():
+    theirs, mine = (
+        "We could drop the orders table and start again.",
+        "Never deploy on a Friday without asking me first.",
+    )
+    reply = Reply("", f"{theirs.replace('orders', '`orders`')} {mine}")
+    last = utterances([Said("", mine), reply, Said("", f"{theirs} {mine}")])[-1]
+    assert [sentence.pasted for sentence in last.sentences] == [True, False]
 
 
 @pytest.mark.parametrize(

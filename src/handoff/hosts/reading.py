@@ -185,8 +185,9 @@ def answered(at: str, questions: list[Asked], answers: Iterable[Any]) -> list[Sa
 
 def patched(at: str, patch: str, folder: str) -> list[Edit]:
     """One edit for each file that an `apply_patch` text names."""
-    paths = re.findall(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch, re.MULTILINE)
-    return [Edit(at, "apply_patch", within(folder, path.strip())) for path in dict.fromkeys(paths)]
+    named = re.findall(r"(?m)^\*\*\* (Add|Update|Delete|Move) (?:File|to): (.+)(?=(\n\*\*\* Move to)?)", patch)
+    paths = {within(folder, path.strip()): verb == "Delete" or bool(moves) for verb, path, moves in named}
+    return [Edit(at, "apply_patch", path, removes=removes) for path, removes in paths.items()]
 
 
 def within(folder: str, path: str) -> str:

@@ -36,7 +36,6 @@ def fit(note: Note, opening: list[str], budget: int, command: str, *, all_words:
     older = [message for message in messages if not all_turns or message.at < all_turns[0].at]
     written = "\n".join(f"{item.text}\n{item.quote}" for _, item in note.items())
     quoted = {s.text for message in older for s in message.sentences if is_quoted(s.text, written)}
-    ended = note.withdrawn.keys() - {s.text for message in messages for s in message.sentences}
     room = budget - len(command) - 140  # for the count of what is left out, and two headings
     wanted = budget // 4 if all_turns or all_words else min(LEAST_SAID, budget // 12) if older else 0
     safe = {name: [item for item in items if _is_safe(note, name, item)] for name, items in note.sections.items()}
@@ -48,7 +47,7 @@ def fit(note: Note, opening: list[str], budget: int, command: str, *, all_words:
         said_room = min(SAID, room // 5 if all_turns else max(LEAST_SAID, room - max(0, budget - SHORT + 400)))
     lines["Said earlier"], unsaid = said.lines(older, min(said_room, room), quoted)
     room -= units("\n".join(lines["Said earlier"]))
-    shown, shortened = turns.lines(all_turns, room, ended) if all_turns else ([], 0)
+    shown, shortened = turns.lines(all_turns, room, note.ended) if all_turns else ([], 0)
     lines["Turns"] = lines.get("Turns", []) + shown
     counts = ((lost, "item"), (unsaid, "sentence"), (shortened, "turn"))
     if missing := ", ".join(counted(*count) for count in counts if count[0]):

@@ -82,6 +82,13 @@ class Note(Struct, omit_defaults=True):
         return [message for message in messages if message.sentences]
 
     @property
+    def ended(self) -> set[str]:
+        """The sentences that `said` leaves out, which no turn may show either."""
+        spoken = (s.text for turn in self.turns for message in turn.said for s in message.sentences)
+        ended = {text for text in spoken for quote in self.withdrawn if is_quoted(text, quote)}
+        return ended and ended - {s.text for message in self.said for s in message.sentences}
+
+    @property
     def turns(self) -> list[Turn]:
         return self.earlier.turns + self.recent.turns
 

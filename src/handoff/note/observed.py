@@ -12,7 +12,7 @@ from handoff.note.text import clip, code, counted, safe
 from handoff.session import acts, files
 from handoff.session.acts import Act
 from handoff.session.events import Session
-from handoff.session.jobs import Job, open_todos, running_jobs
+from handoff.session.jobs import Job, last_todos, running_jobs
 from handoff.session.runs import Check, last_checks
 
 Record = TypeVar("Record", Check, Job, Act)
@@ -20,20 +20,24 @@ OUTCOMES = {"passed": "passed", "failed": "FAILED", "cut short": "was cut short"
 ACTS = {False: "Already run", True: "Tried, and failed", None: "Already run, status unknown"}
 SINCE = {True: " Files were edited since.", False: " Nothing edited since.", None: ""}
 CARRIED_FOR = 7 * clock.DAY  # after which another session's failure says nothing about the code as it is
+LISTED = 30  # of the newest edited files, more than a line can name
 
 
 class Observed(Struct, omit_defaults=True):
     checks: list[Check] = []  # oldest first
     jobs: list[Job] = []
     files: list[str] = []  # edited, newest first
+    gone: list[str] = []  # edited, and since removed or moved
     branch: str = ""
     commit: str = ""
     session_branch: str = ""  # where it is not `branch`
+    session_branch_at: str = ""
     uncommitted: list[str] = []  # the first few
     uncommitted_count: int | None = None  # None when git did not tell
     acts: list[Act] = []
     refused: list[Act] = []
     todos: list[str] = []
+    todos_at: str = ""
     links: list[str] = []
     damaged: int = 0
 
@@ -55,18 +59,26 @@ def observe(session: Session, root: str, earlier: Observed | None = None, *, sam
     for check in untouched:
         if changed > clock.seconds_of(check.at) or any(re.match(files.OUTSIDE, step.folder) for step in check.steps):
             check.edited_since = None
+    edited, todos = files.changed_files(session, top)[::-1], last_todos(session.events)
+    if within:  # the disk also knows of scripts that remove files, and of files that came back
+        gone = [path for path in edited[:LISTED] if not os.path.lexists(os.path.join(root, os.path.expanduser(path)))]
+    else:
+        gone = files.removed_files(session, top, edited[:LISTED])
     return Observed(
         checks=[replace(_safe(check), failing=[clip(name, 120) for name in check.failing[:200]]) for check in checks],
         jobs=[_safe(job) for job in running_jobs(session, earlier.jobs if same_terminal else [])],
-        files=[clip(path, 200) for path in files.changed_files(session, top)[::-1]],
+        files=[clip(path, 200) for path in edited],
+        gone=[clip(path, 200) for path in gone],
         branch=clip(branch, 100),
         commit=clip(commit, 64),
         session_branch=clip(session.branch, 100) if session.branch not in ("HEAD", branch) else "",
+        session_branch_at=clip(session.branch_at or session.last_at, 40),
         uncommitted=[clip(path, 100) for path in (uncommitted or [])[:8]],
         uncommitted_count=None if uncommitted is None else len(uncommitted),
         acts=acts.last_of_each([*earlier.acts, *map(_safe, acts.one_off_runs(runs))]),
         refused=[_safe(Act(run.target, run.at)) for run in acts.refused(runs)[-2:]],
-        todos=[clip(todo, 100) for todo in open_todos(session.events)],
+        todos=[clip(todo, 100) for todo in todos.open],
+        todos_at=clip(todos.at, 40),
         links=[clip(link, 120) for link in session.links[-2:]],
         damaged=session.damaged,
     )
@@ -100,16 +112,21 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
     for act in observed.acts[-3:]:
         result = f": {code(act.result, 60)}" if act.result[:1].isalnum() else "."
         state.append(f"{ACTS[act.failed]}: {code(act.command, 90)} ({clock.minute(act.at)}){result}")
-    state += _listed("Still open on the agent's to-do list", observed.todos, 300, between="; ")
+    state += _listed(
+        f"Not ticked on the agent's to-do list{_as_of(observed.todos_at)}", observed.todos, 300, between="; "
+    )
     if observed.damaged:
         state.append(f"{counted(observed.damaged, 'damaged line')} of the transcript could not be read.")
     stale = [c for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.steps) == 1 and not c.context]
-    edited = _listed("Edited, newest first", [code(path) for path in observed.files[:9]], 180, len(observed.files))
+    left = [code(path) for path in observed.files[:LISTED] if path not in observed.gone]
+    edited = _listed("Edited, newest first", left, 180, len(observed.files) - len(observed.gone))
+    edited += _listed("Edited, but since removed or moved", [code(path) for path in observed.gone], 120)
+    due = [code(check.command) for check in stale[-1:] if check.folder == "." and check.command[-1] != "…"]
     return {
         "State": state,
         "Approval": [f"Refused, not run: {code(act.command, 100)} ({act.at[:10]})." for act in observed.refused],
         "Running": running,
-        "Recheck": [f"Due again: {code(c.command)}" for c in stale[-1:] if c.folder == "." and c.command[-1] != "…"],
+        "Recheck": [f"Due again: {command}, unless a hook or CI has run it." for command in due],
         "Files and links": edited + [f"Pull request {link}" for link in observed.links],
     }
 
@@ -131,7 +148,12 @@ def _git_lines(observed: Observed, room: int) -> list[str]:
     changed = _listed("; uncommitted", [code(path) for path in observed.uncommitted], room, observed.uncommitted_count)
     tree = "; nothing uncommitted." if observed.uncommitted_count == 0 else "".join(changed) or "."
     now = [f"Git: {branch} at {observed.commit[:9] or 'no commit'}{tree}"] if observed.branch or observed.commit else []
-    return now + [f"The session was on branch {code(observed.session_branch)}."] * bool(observed.session_branch)
+    then = f"The session was on branch {code(observed.session_branch)}{_as_of(observed.session_branch_at)}."
+    return now + [then] * bool(observed.session_branch)
+
+
+def _as_of(at: str) -> str:
+    return f" as of {clock.minute(at)}" if at else ""
 
 
 def _job_line(job: Job, terse: bool) -> str:

@@ -54,7 +54,7 @@ def sections(note: Note, *, terse: bool = False) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"Next": [line("Next", Item(GOAL + note.goal))] if note.goal else []}
     if note.turns or not note.get("Next"):
         is_unsaid = not note.goal and all(name in SECTIONS for name in note.sections)  # another heading may say it
-        steps = turns.next_lines(note.turns) or ["Ask the user what to do."] * is_unsaid
+        steps = turns.next_lines(note.turns, note.ended) or ["Ask the user what to do."] * is_unsaid
         found["Next"] += [line("Next", Item(step)) for step in steps]
     for section, items in note.sections.items():
         lines = found.setdefault(section, [])

@@ -57,7 +57,8 @@ def _best(messages: list[Message], places: list[tuple[int, int]], room: int, fra
     chosen: dict[int, list[int]] = {}
     for m, s in sorted(places, key=lambda at: (messages[at[0]].sentences[at[1]].worth, at[0]), reverse=True):
         sentence = messages[m].sentences[s]
-        cost = units(sentence.text) + bool(frame) * (len("” [pasted: … ] “") if sentence.pasted else len(" … "))
+        cost = units(sentence.bullet + sentence.text)
+        cost += bool(frame) * (len("” [pasted: … ] “") if sentence.pasted else len(" … "))
         cost += 0 if m in chosen else frame + units(messages[m].about)
         if cost <= room:
             room -= cost
@@ -71,7 +72,8 @@ def quote(message: Message, places: Iterable[int]) -> str:
     for pasted, group in groupby(places, lambda place: message.sentences[place].pasted):
         texts = []
         for place in group:
-            texts.append("… " * (place > last + 1) + message.sentences[place].text)
+            sentence = message.sentences[place]
+            texts.append("… " * (place > last + 1) + sentence.bullet + sentence.text)
             last = place
         text = " ".join(texts)
         runs.append(f"[pasted: {unquoted(text)}]" if pasted else f"“{text}”")

@@ -1,6 +1,7 @@
 """Turns as a note stores them: each request with the agent's part, and what they say about the next step."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from itertools import accumulate
 
 from msgspec.structs import replace
@@ -100,7 +101,7 @@ def _name(turn: Turn) -> tuple[str, float]:
 
 def title_of(turns: list[Turn]) -> str:
     """The name of the largest recent work. What "yes" or "continue" set off counts for the request before."""
-    opening = next((part.text for turn in turns for part in turn.parts), "")
+    opening = next((part.text for turn in turns for part in turn.parts if part.text[0] not in "{["), "")
     named, work = [(0.0, opening.partition("\n")[0].strip("#* "))], 0.0
     for age, turn in enumerate(reversed(turns[-200:])):
         work += (0.1 + turn.calls + sum(len(part.text) for part in turn.parts) / 2000) * 0.85**age
@@ -111,16 +112,23 @@ def title_of(turns: list[Turn]) -> str:
     return clip(max(named)[1], 60)
 
 
-def next_lines(turns: list[Turn]) -> list[str]:
-    """The request in hand and how it ended, what it rests on, and what only the user can answer."""
+def next_lines(turns: list[Turn], ended: Collection[str] = ()) -> list[str]:
+    """The request in hand and how it ended, what it rests on, and what only the user can answer.
+
+    `ended` are the sentences of rules that were withdrawn.
+    """
     if not turns:
         return []
     recent = turns[-RECENT:]
     worked = [t for t in recent if t.calls or t.ending != "answered" or any(p.kind in PLANS for p in t.parts)]
     last = worked[-1] if worked else max(reversed(recent), key=lambda turn: sum(len(p.text) for p in turn.parts))
     asked = next((turn for turn in reversed(turns) if turn.number <= last.number and turn.said), last)
-    request = f": {_opening(asked.said[0])}" if asked.said else "."
-    found = [f"The request in hand is turn {asked.number}{request} {ENDINGS[last.ending].format(code(last.error))}"]
+    opening = _opening(asked.said[0], ended) if asked.said else ""
+    request = f"The request in hand is turn {asked.number}" + (f": {opening}" if opening else ".")
+    request = (
+        request if asked.said else f"The last work is turn {last.number}, with no request of the user's on record."
+    )
+    found = [f"{request} {ENDINGS[last.ending].format(code(last.error))}"]
     if last is not turns[-1]:
         found[0] += f" After turn {last.number} there was only talk, which may change it."
     images = (path for turn in turns if turn.number >= asked.number for path in turn.images)
@@ -139,9 +147,11 @@ def next_lines(turns: list[Turn]) -> list[str]:
     return found
 
 
-def _opening(message: said.Message) -> str:
+def _opening(message: said.Message, ended: Collection[str]) -> str:
     """The request's first sentence, and as many of its best as make a few lines."""
     every = message.sentences
-    best = sorted(range(len(every)), key=lambda at: (at > 0, every[at].pasted, -every[at].worth))[:12]
+    places = (at for at, sentence in enumerate(every) if sentence.text not in ended)
+    if not (best := sorted(places, key=lambda at: (at > 0, every[at].pasted, -every[at].worth))[:12]):
+        return ""
     sizes = accumulate(len(every[at].text) for at in best)
-    return said.quote(message, sorted(at for at, size in zip(best, sizes, strict=True) if size < 500 or not at))
+    return said.quote(message, sorted(at for at, size in zip(best, sizes, strict=True) if size < 500 or at == best[0]))

@@ -63,5 +63,6 @@ def last_of_each(every: list[Act]) -> list[Act]:
 
 def refused(runs: list[Placed]) -> list[Run]:
     """Commands that were refused and never run afterwards. A call that the host found malformed was not refused."""
-    denied = [run for run in {r.target: r for _, r, _ in runs}.values() if run.state == "denied" and not run.agent]
+    last = {run.target[:80]: run for _, run, _ in runs}  # a note shows only the start, which a revision may share
+    denied = [run for run in last.values() if run.state == "denied" and not run.agent]
     return [run for run in denied if not run.output.startswith(("<tool_use_error>", "[Request interrupted"))]

@@ -59,6 +59,8 @@ class Run(Call):
 class Edit(Call):
     """A file created, changed or deleted."""
 
+    removes: bool = False
+
 
 class Read(Call):
     """A file read."""
@@ -157,6 +159,7 @@ class Session(Struct):
     folder: str = ""  # where it started
     last_folder: str = ""
     branch: str = ""
+    branch_at: str = ""  # when it was recorded, if not at the end
     model: str = ""
     window: int = 0  # the context window in tokens, if the transcript records it
     headless: bool = False  # a script or another agent drove it

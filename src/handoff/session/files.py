@@ -28,6 +28,21 @@ def changed_files(session: Session, top: str = "") -> list[str]:
     return [path for path in paths if not re.match(SCRATCH, path)][::-1]
 
 
+def removed_files(session: Session, top: str, paths: list[str]) -> list[str]:
+    """Those of `paths` that a patch, `rm` or `mv` took away after their last edit."""
+    gone: dict[str, bool] = {}
+    for event in session.events:
+        if type(event) is Edit and event.state == "done":
+            gone[shell.resolved(session.folder, event.target, top)] = event.removes
+        elif type(event) is Run and event.state == "done" and ("rm " in event.target or "mv " in event.target):
+            for command in shell.parse(event.target, shell.resolved(session.folder, event.folder)):
+                verb, *names = [shell.unquoted(word) for word in command.words if word != "git"] or [""]
+                for name in names if verb == "rm" and "--cached" not in names else names[:-1] * (verb == "mv"):
+                    taken = shell.resolved(command.folder, name, top)
+                    gone |= {path: True for path in paths if f"{path}/".startswith(f"{taken}/")}
+    return [path for path in paths if gone.get(path)]
+
+
 def last_edits(session: Session, top: str) -> tuple[int, int]:
     """The places of the last edit in the project, and of the last call after it that may have made one; or -1."""
     possible = -1

@@ -32,5 +32,5 @@ def running_jobs(session: Session, earlier: list[Job]) -> list[Job]:
     return list(jobs.values())
 
 
-def open_todos(events: list[Event]) -> list[str]:
-    return next((event.open for event in reversed(events) if type(event) is Todos), [])
+def last_todos(events: list[Event]) -> Todos:
+    return next((event for event in reversed(events) if type(event) is Todos), Todos("", []))

@@ -21,7 +21,7 @@ _STOP = re.compile(r'[.!?。！？](?:(?<=[.!?])[)*]*(?= )|(?<![.!?])[」』）�
 
 def split(lines: list[str]) -> Iterator[str]:
     for line in _unwrapped(lines):
-        yield from sentences(line[2:] if line.startswith(_BULLETS[:3]) else line)
+        yield from sentences(line)
 
 
 def is_item(line: str) -> bool:

@@ -1,10 +1,12 @@
 """What the user said, sentence by sentence, ranked, and apart from what they pasted."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from handoff import MARKER
 from handoff.session import pastes, prose, replies
@@ -13,11 +15,14 @@ from handoff.session.events import Channel, Event, JobEnded, Reply, Said
 from handoff.session.phrases import is_steering
 from handoff.session.worth import PASTE_WORTH, chance, features, worth
 
+REPLIES, LEAST_COPIED = 12, 40  # how far back a copy is looked for, and the characters that rule out chance
+
 
 class Sentence(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str  # word for word, on one line; for a paste, its most telling lines and a count of the rest
     worth: float = 0.5  # 0 to 1: how likely a successor needs it, for its length
     pasted: bool = False  # not typed or chosen by the user, so it can never be cited
+    bullet: str = ""  # the mark of the list item that it starts, without which items would run together
 
 
 class Utterance(Struct, gc=False):
@@ -30,19 +35,29 @@ class Utterance(Struct, gc=False):
 def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> list[Utterance]:
     """All that the user said, without pasted notes and steering prompts. `clean` sees each text before any cut."""
     found = []
-    reply, woken = "", False
+    reply, woken, written, own = "", False, deque[str](maxlen=REPLIES), set[str]()
     for place, event in enumerate(events):
         if type(event) is Reply:
             # After a notification the agent may say more, but its question still stands.
             reply = reply if woken and "?" in reply[-300:] and "?" not in event.text else event.text
+            written.append(event.text)
         elif type(event) is JobEnded:
             woken = True
         elif type(event) is Said:
             said, short = _read(event.text, event.channel, clean)
+            if event.channel != "answer" and len(event.text) > LEAST_COPIED:
+                said = _with_copies_marked(said, "\n".join(written), own)
             if said:
                 found.append(Utterance(event.at, said, _about(event, said, short, reply, clean), place))
             reply, woken = "", False
     return found
+
+
+def _with_copies_marked(said: list[Sentence], written: str, own: set[str]) -> list[Sentence]:
+    """A sentence that the agent wrote first was copied from the screen. `own` gathers those that the user had first."""
+    written = written.replace("**", "").replace("`", "")
+    own.update(s.text for s in said if len(s.text) <= LEAST_COPIED or s.text.replace("`", "") not in written)
+    return [s if s.text in own else replace(s, pasted=True) for s in said]
 
 
 @lru_cache(maxsize=8192)  # a note reads each message twice: for its turn, and for citations
@@ -61,10 +76,12 @@ def _about(event: Said, said: list[Sentence], short: str, reply: str, clean: Cal
 
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:
-    return [
-        Sentence(line, round(worth(line, chance(found)), 3) if found else PASTE_WORTH, bool(found.get("quoted", 1)))
-        for line, found in described(text, channel)
-    ]
+    said = []
+    for line, found in described(text, channel):
+        bullet = line[:2] if found and line[:2] in ("- ", "* ", "• ") else ""
+        value = round(worth(line, chance(found)), 3) if found else PASTE_WORTH
+        said.append(Sentence(line.removeprefix(bullet), value, bool(found.get("quoted", 1)), bullet))
+    return said
 
 
 def described(text: str, channel: Channel) -> Iterator[tuple[str, dict[str, float]]]:
@@ -75,7 +92,7 @@ def described(text: str, channel: Channel) -> Iterator[tuple[str, dict[str, floa
     context.update(long_message=float(size > 600), beside_paste=float(len(runs) > 1))
     context.update(document=float(size > 400 and (text.startswith("# ") or "\n#" in text or text.count("://") > 1)))
     for voice, lines in runs:
-        if voice in ("machine", "gap"):
+        if voice == "machine":
             if line := pastes.digest(lines):
                 yield line, {}
             continue
@@ -83,7 +100,7 @@ def described(text: str, channel: Channel) -> Iterator[tuple[str, dict[str, floa
             if len(line) > 4 * prose.SENTENCE_LIMIT:
                 yield pastes.digest([line]), {}
             else:
-                yield line, features(line, context | {"quoted": float(voice != "typed")})
+                yield line, features(line.lstrip("-*• ") or line, context | {"quoted": float(voice != "typed")})
 
 
 def split_note(text: str) -> tuple[str, str]:

@@ -166,7 +166,7 @@ def _verdict(
         return "carry on", "the context is under your thresholds, with no sign of going stale", ""
     if compactions:
         return "hand off", f"{found['context']}, and another compaction would summarise a summary", how
-    unfinished = [f"to do: {todo}" for todo in jobs.open_todos(session.events)[:3]]
+    unfinished = [f"to do: {todo}" for todo in jobs.last_todos(session.events).open[:3]]
     unfinished += [f"failing: {c.command}" for c in last_checks(session)[-2:] if c.outcome == "failed" and not c.mended]
     if not unfinished or "prompts" in found:
         return "hand off", f"{found['context']}, and {found.get('prompts', 'no to-do or failing check is open')}", how

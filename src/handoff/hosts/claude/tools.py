@@ -12,6 +12,7 @@ from handoff.session.events import Call, Edit, Event, JobStarted, Plan, Read, Ru
 
 EDITORS = {"Edit", "Write", "MultiEdit", "NotebookEdit"}
 SHELLS = {"Bash", "PowerShell"}
+DENIALS = ("Permission to use", "Permission for this action was denied")  # by a rule or by auto mode, not a person
 
 
 class Tools:
@@ -63,7 +64,8 @@ class Tools:
         call.result, call.size = text, len(text)
         if isinstance(block.content, list):
             call.images = sum(part.get("type") == "image" for part in objects(block.content))
-        call.state = "denied" if refusal is not None else "failed" if block.is_error else "done"
+        denied = refusal is not None or (block.is_error and text.startswith(DENIALS))
+        call.state = "denied" if denied else "failed" if block.is_error else "done"
         if plan := self._plans.pop(block.tool_use_id, None):
             details = _details(record)
             rejected = refusal or call.state == "failed"
@@ -80,7 +82,7 @@ class Tools:
             run.exit = 0
         elif text.startswith("Exit code ") and (code := text[10:14].partition("\n")[0].strip()).isdecimal():
             run.exit = int(code)
-        elif text.startswith(("<tool_use_error>", "PreToolUse:", "Permission to use")):
+        elif text.startswith(("<tool_use_error>", "PreToolUse:")):
             run.state = "denied"  # it never started
         details = _details(record)
         if details.get("interrupted") or (run.state == "failed" and "Command timed out" in text[:80]):

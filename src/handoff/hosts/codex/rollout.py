@@ -39,7 +39,7 @@ class Reader:
         session, meta = self.session, self._meta
         session.id, session.headless = str(meta.get("id", "")), is_headless(meta)
         session.folder = session.last_folder = str(meta.get("cwd", ""))
-        session.branch = string(meta, "git", "branch")
+        session.branch, session.branch_at = string(meta, "git", "branch"), string(meta, "timestamp")
         for path, end in [*([] if start else _bases(session.source)), (session.source, stop)]:
             lines = reading.Lines(session, path)
             for record in lines.records(decode, start, end):

@@ -106,8 +106,11 @@ class Tools:
     def changed(self, at: str, item: Payload) -> None:
         if (item.call_id or item.id) not in self._waiting:  # a script's patch; any other is settled by its output
             changes, state = parsed(item.changes), PATCHES.get(str(item.status or "completed"), "failed")
-            moves = filter(None, (parsed(change).get("move_path") for change in changes.values()))
-            self.events += [Edit(at, "apply_patch", str(path), state) for path in (*changes, *moves)]
+            for path, change in changes.items():
+                moved = reading.string(change, "move_path")
+                removes = bool(moved) or reading.string(change, "type") == "delete"
+                self.events.append(Edit(at, "apply_patch", path, state, removes=removes))
+                self.events += [Edit(at, "apply_patch", moved, state)] * bool(moved)
 
     def agent_started(self, job: JobStarted) -> None:
         self.events.append(job)

@@ -54,7 +54,7 @@ class Reader:
         commands = [typed for part in parts if (typed := string(part, "metadata", "handoffTyped"))]  # by our plugin
         commands += [f"/{name}" for part in parts if (name := string(part, "command"))]
         body = "\n".join(_texts([part for part in parts if not part.get("ignored")], "text")).strip()
-        text, last = commands[0] if commands else _typed(body), self.events[-1] if self.events else None
+        text, last = commands[0] if commands else _typed(body, parts), self.events[-1] if self.events else None
         if not (isinstance(last, Compacted) and last.trigger == "auto" and text == self._prompt):  # the host's retry
             self.events += reading.said(at, text, _images(parts))
             self.events += [ev.Skill(at, text.split()[0][1:])] if text[:1] == "/" and SKILL_FOLDER in body else []
@@ -162,7 +162,7 @@ def _report(at: str, task: str, text: str) -> list[ev.Report]:
     return [ev.Report(at, task, text)] if text else []
 
 
-def _typed(text: str) -> str:
+def _typed(text: str, parts: list[Json]) -> str:
     """The host stores the template of a command or skill as if it had been typed. Our plugin marks them; else guess."""
     if re.search(FROM_PLUGIN, text):
         return ""
@@ -175,6 +175,8 @@ def _typed(text: str) -> str:
         return "/init"
     if (title := re.match(r"# (.{1,60})\n", text)) and text.count("\n## ") > 1:
         name = re.sub(r"\W+", "-", title[1].strip().lower())
-        names_itself = f"/{name}" in text or ("-" in name and name in text)
-        return f"/{name}" if names_itself else f"{PASTE_OPEN}{text}{PASTE_CLOSE}"
+        if f"/{name}" not in text and not ("-" in name and name in text):
+            return f"{PASTE_OPEN}{text}{PASTE_CLOSE}"
+        # Of a command's arguments, the host records only the files that were mentioned.
+        return " ".join(filter(None, [f"/{name}", *(string(part, "source", "text", "value") for part in parts)]))
     return text
