@@ -58,7 +58,7 @@ def check(world, name, prompts=1):
     (report,) = every(e.Report)
     assert report.text == REPORT and session.events.index(long) < session.events.index(child)
     assert every(e.Compacted) and all(compaction.summary for compaction in every(e.Compacted))
-    assert running_jobs(session.events) == []
+    assert running_jobs(session, []) == []
     return session
 
 
