@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Callable
 
 from handoff.errors import HandoffError
 
@@ -10,7 +11,7 @@ MAX_TEXT = 2 * 1024 * 1024  # notes, drafts, settings: a hundred times what real
 
 
 def read_text(path: str, limit: int = MAX_TEXT) -> str:
-    with open(path, "rb") as file:
+    with open(path, "rb", opener=lambda name, flags: _patiently(os.open, name, flags) or 0) as file:
         return decode(file.read(limit + 1), path, limit)
 
 
@@ -45,25 +46,37 @@ def write_atomic(path: str, content: str | bytes, *, durable: bool = True, mode:
                 file.flush()
                 os.fsync(file.fileno())
         os.chmod(scratch, mode)
-        rename(scratch, path)
+        _patiently(os.replace, scratch, path)
     except BaseException:
         remove(scratch)
         raise
 
 
 def rename(old: str, new: str) -> None:
-    """Windows refuses while another process reads either file, which takes a moment at most."""
+    """If two processes try at once, one finds the file gone. Windows would let both succeed, so they take turns."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        with open(os.path.join(os.path.dirname(old), ".turn"), "ab") as turn:
+            _patiently(msvcrt.locking, turn.fileno(), msvcrt.LK_NBLCK, 1)
+            _patiently(os.replace, old, new)
+    else:
+        os.replace(old, new)
+
+
+def _patiently(act: Callable[..., int | None], *arguments: str | int) -> int | None:
+    """Windows will not rename or remove a file that is being read, nor open one that is being renamed."""
     for _ in range(20 if sys.platform == "win32" else 0):
         try:
-            return os.replace(old, new)
+            return act(*arguments)
         except PermissionError:
             time.sleep(0.025)
-    return os.replace(old, new)
+    return act(*arguments)
 
 
 def remove(path: str) -> None:
     try:
-        os.remove(path)
+        _patiently(os.remove, path)
     except FileNotFoundError:
         pass
 
