@@ -66,7 +66,7 @@ def _answer(hook: Hook, state: State) -> Answer | None:
 
 def is_draft(path: str) -> bool:
     """By the resolved path, so that neither `..` nor a link leads the one allowed write elsewhere."""
-    if not path.endswith(".md") or "drafts" not in path:
+    if not path.lower().endswith(".md") or "drafts" not in path.lower():
         return False
     folders = os.path.dirname(os.path.realpath(path)), os.path.join(os.path.realpath(settings.home()), "drafts")
     return os.path.normcase(folders[0]) == os.path.normcase(folders[1])

@@ -209,4 +209,4 @@ def subject(arguments: dict[str, Any]) -> str:
 def of_project(sessions: Iterable[tuple[Found, str]], root: str) -> list[Found]:
     """Among sessions with the folders that they ran in, those of one project."""
     root_of = cache(project.root_of)
-    return [found for found, folder in sessions if folder and root_of(folder) == root]
+    return [found for found, at in sessions if at and os.path.normcase(root_of(at)) == os.path.normcase(root)]

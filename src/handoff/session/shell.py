@@ -42,6 +42,7 @@ def resolved(folder: str, path: str, top: str = "") -> str:
     """Relative to `top` if it is inside. A path that starts with a variable stays, since it could lead anywhere."""
     folder, path, top = (text.replace("\\", "/") for text in (folder, path, top))
     path = posixpath.normpath(path if path[:1] in ("~", "$") or path[1:2] == ":" else posixpath.join(folder, path))
+    top = path[: len(top)] if top[1:2] == ":" and path.lower().startswith(top.lower()) else top  # Windows ignores case
     return "." if path == top else path.removeprefix(top and f"{top}/")
 
 

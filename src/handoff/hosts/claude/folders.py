@@ -12,12 +12,12 @@ from handoff.hosts.transcripts import Found
 
 
 def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
-    prefix = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), root)[:200]
+    prefix = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), os.path.normcase(root))[:200]
     root_of = cache(project.session_root)
 
     def belongs(path: str) -> bool:
         last = next((str(record["cwd"]) for record in last_records(path, b'"cwd"') if "cwd" in record), "")
-        return bool(first := _first_folder(path)) and root_of(first, last) == root
+        return bool(first := _first_folder(path)) and os.path.normcase(root_of(first, last)) == os.path.normcase(root)
 
     every = _transcripts(config, prefix, "")
     return [found for found in every if known.get(found.source) == found or belongs(found.source)]
@@ -29,7 +29,7 @@ def locate(config: str, prefix: str) -> list[Found]:
 
 def _transcripts(config: str, folder_prefix: str, id_prefix: str) -> list[Found]:
     projects = os.path.join(config, "projects")
-    folders = [os.path.join(projects, name) for name in names_in(projects) if name.startswith(folder_prefix)]
+    folders = [os.path.join(projects, n) for n in names_in(projects) if os.path.normcase(n).startswith(folder_prefix)]
     return [
         Found("claude", entry.name.removesuffix(".jsonl"), entry.path, entry.stat().st_mtime)
         for folder in filter(os.path.isdir, folders)
