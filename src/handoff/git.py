@@ -16,6 +16,7 @@ def run(root: str, *arguments: str, timeout: float = PATIENCE) -> str | None:
 
     if root in _hung:
         return None
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # or Windows would run a git.exe that lies in the project
     # A repository's own config could name a monitor program, and a status must not take the index lock.
     command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
     try:
