@@ -34,7 +34,7 @@ def program(name):
 
 
 def lessons():
-    """Lines that make a note of 18,000 characters, of three bytes each. Gemini CLI stops a model that repeats itself."""
+    """Lines that make a note of 18,000 three-byte characters. Gemini CLI stops a model that repeats itself."""
     chance = random.Random(1)
     return ["".join(chr(chance.randint(0x4E00, 0x5FFF)) for _ in range(160)) for _ in range(101)]
 
