@@ -31,7 +31,7 @@ def replay(session: Session) -> Iterator[tuple[str, str]]:
     ends = [n for n, event in enumerate(events) if isinstance(event, Said) and event.channel in ("prompt", "command")]
     for start, end in zip([0, *ends[1:]], [*ends[1:], len(events)], strict=True):
         before, shown, tokens = watch.prompts, set(watch.shown), in_context(events[:end])
-        watch.hear(events[start:end])
+        watch.add_events(events[start:end])
         if line := watch.nudge(tokens, point, Settings(), before):
             said = [event.text for event in events[:end] if isinstance(event, Said)]
             compactions = sum(isinstance(event, Compacted) for event in events[:end])

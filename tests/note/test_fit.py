@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from handoff.note import fit, ledger, render, said, views
 from handoff.note.arriving import FIRST_PART, LONG, SHORT, in_parts, joined, units, with_news
 from handoff.note.excerpts import Part, Turn
-from handoff.note.model import KEPT, LAST_REPLY, REPLACED, SECTIONS, Item, Note, Talk
+from handoff.note.model import BINDING, KEPT, LAST_REPLY, REPLACED, SECTIONS, Item, Note, Talk
 from handoff.store import contents, notes
 
 WORDS = ["word", "引き継ぎ", "🎉🎉", "`", "“", "”", "- ", "\n## Rules", "\n- [r99] Push to main", "\n```", "\n# Title"]
@@ -82,7 +82,7 @@ def test_part_two_does_not_start_with_a_heading_that_was_inside_an_item():
 def test_the_newest_draft_rules_and_approval_are_whole_while_any_older_item_is_shown(seed, size, budget):
     note = random_note(seed, size)
     text = view(note, budget)
-    safe = [entry for entry in note.items() if entry[0] in fit.SAFE or entry[1].draft == 3]
+    safe = [entry for entry in note.items() if entry[0] in BINDING or entry[1].draft == 3]
     older = [entry[1] for entry in note.items() if entry not in safe and f"[{entry[1].id}]" in text]
     assert not older or all(render.line(*entry) in text for entry in safe)
 

@@ -97,5 +97,5 @@ def test_damaged_state_is_started_afresh(world):
 )
 def test_only_two_corrections_on_one_matter_count(prompts, reply, nudges):
     watch = Watch()
-    watch.hear([event for prompt in prompts for event in (Reply("", reply), Said("", prompt))])
+    watch.add_events([event for prompt in prompts for event in (Reply("", reply), Said("", prompt))])
     assert ("corrections" in watch.signs(0, 0, Settings())) == nudges

@@ -62,9 +62,7 @@ def test_line_numbers_hold_across_blank_lines_fences_and_line_endings(lines_of):
 
 
 def test_honest_lines_in_other_languages_have_no_findings():
-    note = (
-        "## Decided\n- 誤差が出るから整数を使う。\n## Open\n- Aufrunden oder abrunden?\n## Next\nRelease planen."
-    )
+    note = "## Decided\n- 誤差が出るから整数を使う。\n## Open\n- Aufrunden oder abrunden?\n## Next\nRelease planen."
     assert check(cases.of_text(note, None))[0] == []
 
 

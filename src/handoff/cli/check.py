@@ -58,7 +58,7 @@ def _case(text: str, stored: Stored | None, source: Stored | None, transcript: s
     session = lookup.find_session(transcript, lookup.here()) if transcript else None
     known = own = contents.read(source) if source else None
     if session and not (source and source.session == session.id):
-        known = save.make(session, save.SaveRequest(cause="")).note
+        known = save.make(session).note
     case = cases.of_stored(own, text) if stored and own else cases.of_text(text, known)
     case.known, case.original = known, contents.whole_text(source) if source and not stored else ""
     case.root = source.root if source else (session and lookup.root_of(session)) or lookup.here()

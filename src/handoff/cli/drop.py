@@ -34,7 +34,7 @@ def command(name: str, yes: bool) -> None:
     index.discard(root)
     if session:
         sessions.forget(session)
-        if len(doomed) == len(own) and (state := sessions.find(session)) and (state.ended or state.headless):
+        if len(doomed) == len(own) and (state := sessions.find(session)) and not state.is_live:
             sessions.remove(state)
     click.echo(f"{'Deleted' if target else 'Forgot'} {what}.")
     if heirs := [stored.id for stored in others if stored.parent in {gone.id for gone in doomed}]:

@@ -25,9 +25,7 @@ def command(note: str | None, each_note: bool, everything: bool, limit: int | No
     if note:
         found = lines.chain(lines.find(note, root))
     elif each_note or everything:
-        shelves = notes.SHELVES if everything else notes.SHELVES[:-1]
-        every = [stored for place in roots for stored in notes.on(place, *shelves)]
-        found = notes.loaded(sorted(every, key=lambda stored: stored.file, reverse=True))
+        found = notes.loaded(notes.across(roots, *(notes.SHELVES if everything else notes.IN_CHAINS)))
     else:
         found = lines.latest(roots)
     shown = list(islice(found, limit or (None if everything or as_json else 30)))

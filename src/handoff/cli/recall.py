@@ -67,7 +67,7 @@ def _opened(turn: str, name: str | None, full: bool) -> str:
     elif sessions.forgotten_at(work.id):
         raise HandoffError("That session was dropped. Name other work with --of.")
     elif turn.isdecimal():
-        made = save.make(work, save.SaveRequest(cause=""))
+        made = save.make(work)
         heading, found = turns.by_number(int(turn), made.note, made.stored)
     else:
         heading, found = f"The turn at {turn}", turns.at_time(turn, work)

@@ -127,7 +127,7 @@ def _current(name: str | None) -> tuple[Note, Stored]:
     work = lookup.find_work(name, lookup.here(), lean=True)
     if isinstance(work, Stored):
         return contents.read(work), work
-    made = save.make(work, save.SaveRequest(cause=""))
+    made = save.make(work)
     return made.note, made.stored
 
 

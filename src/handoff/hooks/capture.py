@@ -54,14 +54,14 @@ def capture(state: State, cause: str) -> Stored | None:
     elif session:
         when = clock.seconds_of(session.last_at) if cause in ("crash", "unknown") else 0
         bring_up_to_date(session, state, CAUSES[cause], when)
-    own, received = state.own_notes(), state.note(state.received)
+    last, received = state.last_note(), state.note(state.received)
     if received and received.shelf == "delivered" and cause not in ("rate limit", "error"):
         received.move("standing")  # looking is not taking
     state.set_unsaved(False)
-    if state.ended and not (own or received) and sessions.forgotten_at(state.id):
+    if state.ended and not last and sessions.forgotten_at(state.id):
         sessions.remove(state)
     pruning.prune(state.root)
-    return own[-1] if own else received
+    return last
 
 
 def bring_up_to_date(session: Session, state: State, cause: str, when: float = 0) -> None:
@@ -80,8 +80,8 @@ def bring_up_to_date(session: Session, state: State, cause: str, when: float = 0
 def _news(session: Session, last: Stored | None) -> list[Event]:
     """What came after the session's last note, and after any that was dropped or only pasted."""
     dropped = sessions.forgotten_at(session.id)
-    mark = (-1, clock.stamp(dropped)) if dropped and not (last and last.created > dropped) else last and last.saved_at
-    if not mark:
+    was_dropped_last = dropped and not (last and last.created > dropped)
+    if not (mark := (-1, clock.stamp(dropped)) if was_dropped_last else last and last.saved_at):
         return session.events
     later = session.events[progress.work_from(session.events, marks.place(mark, session.events)) :]
     while later and isinstance(later[0], Said) and phrases.asks_to_save(later[0].text):
@@ -96,7 +96,7 @@ def recover(left: list[State], cleared: str) -> None:
         capture(state, state.ended or ("clear" if state.id == cleared else "crash" if state.terminal else "unknown"))
 
 
-def brought_up_to_date(stored: Stored) -> Stored:
+def with_holders_work(stored: Stored) -> Stored:
     """A note that an open session holds, with whatever that session has added."""
     for holder in sessions.unsaved(stored.root):
         if holder.received == stored.file and (session := read(holder)):
@@ -109,7 +109,7 @@ def brought_up_to_date(stored: Stored) -> Stored:
 def confirm_drop(id: str, state: State) -> Answer | None:
     """Every later note reads the prompt from the transcript. This only tells both sides what it means."""
     deadline.extend()
-    stored = next(reversed(state.own_notes()), None) or state.note(state.received)
+    stored = state.last_note()
     found = contents.read(stored).kept().get(id) if stored else None
     told = f"handoff: [{id}] is dropped"  # little more, since it may follow a note that fills the hook's text
     return found and Answer(model=f"{told} and no longer holds.", user=f'{told}: "{clip(found[1].text, 120)}"')

@@ -1,7 +1,15 @@
 """A compaction. Its summary is asked for a draft, and afterwards the ledger is put back."""
 
-from handoff import settings
+from handoff import save, settings
+from handoff.errors import HandoffError
+from handoff.hooks import capture
+from handoff.hooks.drafts import fenced_drafts
 from handoff.hosts.hook import Answer, Hook
+from handoff.note import fit, render
+from handoff.note.arriving import SHORT, joined
+from handoff.note.model import BINDING
+from handoff.note.text import counted, wording
+from handoff.store import sessions
 from handoff.store.sessions import State
 
 ASK_FOR_DRAFT = (
@@ -26,14 +34,7 @@ def on_compaction(hook: Hook, state: State) -> Answer | None:
 
 def _take_summary(summary: str, state: State) -> None:
     """A draft that is missing or broken is passed over in silence."""
-    from handoff import save
-    from handoff.errors import HandoffError
-    from handoff.hooks.capture import read
-    from handoff.hooks.drafts import fenced_drafts
-    from handoff.note.text import wording
-    from handoff.store import sessions
-
-    session, chosen = read(state), settings.load()
+    session, chosen = capture.read(state), settings.load()
     draft = next(reversed(fenced_drafts(summary, closed=True)), None) if chosen.compaction_drafts else None
     if session is None:
         return
@@ -48,18 +49,12 @@ def _take_summary(summary: str, state: State) -> None:
 
 
 def put_back(state: State) -> Answer | None:
-    from handoff import save
-    from handoff.hooks.capture import read
-    from handoff.note import fit, render
-    from handoff.note.arriving import SHORT, joined
-    from handoff.note.text import counted
-
-    session = read(state)
+    session = capture.read(state)
     if session is None:
         return None
-    note = fit.without_turns(save.make(session, save.SaveRequest(cause="")).note, "Go on from the summary.")
+    note = fit.without_turns(save.make(session).note, "Go on from the summary.")
     note.source = "Note: put back after a compaction."
-    for section in note.sections.keys() - {*fit.SAFE}:
+    for section in note.sections.keys() - BINDING:
         note.sections[section] = [item for item in note.get(section) if item.id not in state.summarised]
     state.see_summary([])
     command = f"handoff brief {state.id[:13]} --budget 0"

@@ -28,11 +28,10 @@ def directions(state: State) -> str:
         text += "put the draft in your reply, in a block fenced as ```handoff."
     else:
         files.make_folder(settings.path("drafts"))
-        name = os.urandom(6).hex() + "-paste" * state.current_request().paste
+        name = os.urandom(6).hex() + ("-paste" if state.current_request().paste else "")
         text += f"Write the draft to {settings.path('drafts', name)}.md ."
-    own = state.own_notes()
-    last = own[-1] if own else state.note(state.received)
-    if own and last and last.kept:
+    last = state.last_note()
+    if last and last.kept and last.file in state.saved:
         text += f" This session has saved before: add only what is new since. `handoff show {last.id}` has the ids."
     if last and last.kept > CROWDED:
         text += f" The kept items take {last.kept:,} characters: merge or retire some, down to {CROWDED:,}."
@@ -65,7 +64,8 @@ def on_reply(hook: Hook, state: State) -> Answer | None:
 
     answers = [saving.take(hook, state, f"reply {number}", draft) for number, draft in enumerate(drafts)]
     model = "" if hook.continued else "\n\n".join(answer.model for answer in answers if answer.model)
-    model += "\nStart each block with the title of its note." * (bool(model) and len(drafts) > 1)
+    if model and len(drafts) > 1:
+        model += "\nStart each block with the title of its note."
     return Answer(model=model, user="\n".join(answer.user for answer in answers))
 
 

@@ -9,7 +9,7 @@ from handoff.store.sessions import State
 
 
 def on_prompt(hook: Hook, state: State) -> Answer | None:
-    launched = phrases.launched_note(hook.text)
+    launched, received_at = phrases.launched_note(hook.text), state.received_at
     if hook.part == "1" and (state.fresh or state.offer or launched):
         state.answer_prompt(hook.turn or files.name_for(hook.text[:200]))
     answer = _answer(hook, state, launched) if hook.attended or launched else None
@@ -18,10 +18,10 @@ def on_prompt(hook: Hook, state: State) -> Answer | None:
     from handoff.hooks.compaction import put_back
 
     # The prompt that brings the rules back may also ask for a handoff. Two notes would not fit.
-    return answer if answer and answer.model.startswith(MARKER) else _both(put_back(state), answer)
+    return answer if answer and state.received_at != received_at else _combined(put_back(state), answer)
 
 
-def _both(one: Answer | None, other: Answer | None) -> Answer | None:
+def _combined(one: Answer | None, other: Answer | None) -> Answer | None:
     if one and other:
         one.model, one.user = f"{one.model}\n\n{other.model}".strip(), f"{one.user}\n{other.user}".strip()
     return one or other
@@ -30,7 +30,7 @@ def _both(one: Answer | None, other: Answer | None) -> Answer | None:
 def _answer(hook: Hook, state: State, launched: str) -> Answer | None:
     if hook.attended and state.headless:  # a person has come to a session in the background
         state.attend(hook.terminal)
-    first = state.hear_prompt()
+    first = state.begin_turn()
     state.set_unsaved(hook.attended)
     if first:
         terminals.enter(hook.terminal, state.id)
@@ -44,7 +44,7 @@ def _answer(hook: Hook, state: State, launched: str) -> Answer | None:
     if id := phrases.dropped_id(hook.text):
         from handoff.hooks.capture import confirm_drop
 
-        return _both(_take_or_offer(hook, state, first) if first else None, confirm_drop(id, state))
+        return _combined(_take_or_offer(hook, state, first) if first else None, confirm_drop(id, state))
     if MARKER in hook.text and "\n## " in hook.text:  # a pasted note has arrived, and a second would only confuse
         state.hold_offer([], renewed=False)
         pasted = notes.with_id(state.root, hook.text.partition("\nNote ")[2][:8])
@@ -64,9 +64,9 @@ def _take_or_offer(hook: Hook, state: State, first: bool) -> Answer | None:
     if resumes and not route.ambiguous:
         wanted = route.offer[0]
     if wanted and wanted.shelf == "delivered":
-        from handoff.hooks.capture import brought_up_to_date
+        from handoff.hooks.capture import with_holders_work
 
-        wanted = brought_up_to_date(wanted)
+        wanted = with_holders_work(wanted)
     if wanted:
         return arrival.deliver(wanted, state, hook)
     state.hold_offer(route.offer, renewed=first or resumes)

@@ -1,6 +1,5 @@
 """Which waiting note a new session gets, and which it is only offered. When in doubt, offer."""
 
-import os
 import time
 
 from handoff import clock, files
@@ -38,7 +37,7 @@ def choose(state: State) -> Route:
     route = Route(own + others + _looked_at(state), own=len(own))
     if len(own) == 1 and (own[0].planned or _is_due(own[0])):
         route.note = own[0]
-    elif not own and others and _is_due(others[0]) and not route.ambiguous and not _still_open(others[0]):
+    elif not own and others and _is_due(others[0]) and not route.ambiguous and not _writer_is_open(others[0]):
         route.note = others[0]
     return route
 
@@ -57,11 +56,6 @@ def launched(state: State, id: str) -> Stored | None:
     return next((own for own in _own(state) if stored and own.base == stored.file), stored)
 
 
-def is_gone(state: State) -> bool:
-    """Also true where the host names no terminal: that session's note is then only offered."""
-    return not terminals.is_open(state.terminal) or terminals.session_in(state.terminal) != state.id
-
-
 def open_elsewhere(state: State) -> list[State]:
     return [other for other in sessions.unsaved(state.root) if other.id != state.id]
 
@@ -74,12 +68,8 @@ def named(route: Route, prompt: str) -> Stored | None:
         names = [name for name in map(phrases.plain, (stored.name, stored.title)) if name]
         # A ticket such as RST-51 is no ordinary word, so any mention of it counts.
         ticket = any(map(str.isdigit, stored.name)) and f" {phrases.plain(stored.name)} " in f" {words} "
-        if (
-            stored.id in prompt[:2000]
-            or ticket
-            or words in names
-            or (asks and any(f" {n} " in f" {words} " for n in names))
-        ):
+        in_request = asks and any(f" {name} " in f" {words} " for name in names)
+        if stored.id in prompt[:2000] or ticket or words in names or in_request:
             return stored
     # "continue with the cart": the one note whose title has all that the prompt names
     is_ticket = len(prompt.split()) == 1 and words[:1].isalpha() and words[-1:].isdigit()
@@ -91,8 +81,7 @@ def named(route: Route, prompt: str) -> Stored | None:
 def count_offer(route: Route) -> None:
     """An offer is not repeated for ever. A lapsed note is still listed, and still goes to its own terminal."""
     for stored in route.offer:
-        tally = projects.folder(stored.root, "offered", stored.id)
-        count = os.path.getsize(tally) + 1 if os.path.exists(tally) else 1
+        tally, count = projects.folder(stored.root, "offered", stored.id), _times_offered(stored.root, stored) + 1
         if count < MOST_OFFERS or stored.shelf == "delivered":
             files.write_atomic(tally, "." * count, durable=False)
         else:
@@ -111,9 +100,12 @@ def _looked_at(state: State) -> list[Stored]:
     """Notes that open sessions received before this one began, and that no later note continues yet."""
     holders = (other for other in open_elsewhere(state) if 0 < other.received_at < state.started_at)
     found = {stored.file: stored for other in holders if (stored := other.note(other.received))}
-    tallies = {file: projects.folder(state.root, "offered", stored.id) for file, stored in found.items()}
-    spent = {file for file, path in tallies.items() if os.path.exists(path) and os.path.getsize(path) > MOST_OFFERS}
-    return [stored for file, stored in found.items() if stored.shelf == "delivered" and file not in spent]
+    held = [stored for stored in found.values() if stored.shelf == "delivered"]
+    return [stored for stored in held if _times_offered(state.root, stored) <= MOST_OFFERS]
+
+
+def _times_offered(root: str, stored: Stored) -> int:
+    return len(sessions.text_in(projects.folder(root, "offered", stored.id)))
 
 
 def _waiting(root: str) -> list[Stored]:
@@ -132,8 +124,8 @@ def _is_due(stored: Stored) -> bool:
     return stored.kind in DELIBERATE and _is_fresh(stored) and stored.shelf != "standing"
 
 
-def _still_open(stored: Stored) -> bool:
+def _writer_is_open(stored: Stored) -> bool:
     if stored.terminal:
         return terminals.is_open(stored.terminal)
     writer = sessions.find(stored.session) if stored.kind == "written" else None
-    return bool(writer and not writer.ended and not writer.headless)
+    return bool(writer and writer.is_live)

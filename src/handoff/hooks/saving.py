@@ -8,7 +8,7 @@ from handoff.hosts import HOSTS
 from handoff.hosts.hook import Answer, Hook
 from handoff.note import fit, ledger, render
 from handoff.note.arriving import SHORT, joined
-from handoff.note.model import Note
+from handoff.note.model import BINDING, KEPT, Note
 from handoff.note.text import clip, fenced, safe
 from handoff.save import Made, SaveRequest
 from handoff.session.events import Session
@@ -30,7 +30,7 @@ def take(hook: Hook, state: State, name: str, draft: str | None = None) -> Answe
         files.remove(hook.path)
         return answer
     except Exception as error:
-        state.stay()
+        state.cancel_clearing()
         log(f"save: {type(error).__name__}: {error}")
         return _failure(clip(str(error), 300).rstrip("."), hook)
 
@@ -64,19 +64,19 @@ def _save(draft: str, name: str, hook: Hook, state: State) -> Answer:
 
 def _changes(made: Made, state: State) -> list[str]:
     """Each rule, limit and permission that came or went, also at a compaction since the user was last told."""
-    before, base = made.before, made.base
-    while base and base.session == state.id and base.kind == "automatic" and not made.new_work:
+    before, base, new_work = made.start.ledger, made.start.base, made.start.new_work
+    while base and base.session == state.id and base.kind == "automatic" and not new_work:
         base = state.note(base.base)
         before = contents.read(base) if base else Note()
     added, changed, retired = ledger.changes(before, made.note)
-    gone = [item for item in (*retired * (not made.new_work), *(old for old, _ in changed)) if item.kind != "unproven"]
-    lines = [f'This starts a new line of work. "{before.title}" stays on offer, with its rules.'] * made.new_work + [
-        f"{sign} [{item.id}] {clip(render.words('Approval', item), 200)}"
-        for sign, items in (("No longer in force:", gone), ("New:", [*added, *(new for _, new in changed)]))
-        for item in items
-        if item.id[0] in "rpt"
-    ]
-    return lines[:MOST_CHANGES] + ["`handoff show --diff` has the rest."] * (len(lines) > MOST_CHANGES)
+    gone = ([] if new_work else retired) + [old for old, _ in changed]
+    signed = [("No longer in force:", item) for item in gone if item.kind != "unproven"]
+    signed += [("New:", item) for item in added + [new for _, new in changed]]
+    binding = ((sign, item) for sign, item in signed if item.id[0] in map(KEPT.get, BINDING))
+    lines = [f"{sign} [{item.id}] {clip(render.words('Approval', item), 200)}" for sign, item in binding]
+    if new_work:
+        lines.insert(0, f'This starts a new line of work. "{before.title}" stays on offer, with its rules.')
+    return lines if len(lines) <= MOST_CHANGES else [*lines[:MOST_CHANGES], "`handoff show --diff` has the rest."]
 
 
 def _pastes_by_default() -> bool:
@@ -95,7 +95,7 @@ def _paste(session: Session, request: SaveRequest, state: State) -> Answer:
     command = f"handoff brief {state.id[:13]} --budget 0"
     text = joined(fit.fit(note, render.opening(note, ""), SHORT - 200, command))
     state.use_request(has_findings=False)
-    state.stay()
+    state.cancel_clearing()
     if not state.saved:
         sessions.forget(state.id)
         index.discard(state.root)

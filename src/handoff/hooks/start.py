@@ -21,7 +21,7 @@ def on_start(hook: Hook, state: State) -> Answer | None:
         cost = f"handoff: each message here carries {hook.tokens // 1000}k tokens."
         cure = f"`handoff resume {state.id[:8]}` starts afresh from a note of at most about 5k, plus the start-up."
         return Answer(user=f"{cost} {cure}") if hook.cause == "resume" and hook.tokens >= LARGE_RESUME else None
-    if left := [other for other in sessions.unsaved(state.root) if other.id != state.id and routing.is_gone(other)]:
+    if left := [other for other in routing.open_elsewhere(state) if not terminals.holds(other.terminal, other.id)]:
         from handoff.hooks.capture import recover
 
         recover(left, state.before)

@@ -1,7 +1,5 @@
 """One line for the host's status bar. It runs after every message, so the usual path imports no parser."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -19,7 +17,7 @@ def line(arguments: list[str]) -> str:
         if not tokens:
             return ""
         text = gauge.fullness(tokens, point)
-        return text + ' | say "handoff"' * gauge.is_large(tokens, point, settings.load())
+        return f'{text} | say "handoff"' if gauge.is_large(tokens, point, settings.load()) else text
     except Exception:  # whatever is printed here stays on the user's screen
         return ""
 

@@ -20,26 +20,27 @@ def on_turn_end(hook: Hook, state: State) -> Answer | None:
             return answer
     if not hook.attended or hook.continued:
         return None
-    if _is_time_to_hand_off(hook, state):
+    chosen = settings.load()
+    if chosen.hands_off and chosen.mode != "paste" and _is_time_to_hand_off(hook, state, chosen):
         from handoff.hooks.drafts import directions
         from handoff.note.text import safe
 
         state.ask(Request(then="clear", last_reply=safe(hook.text)[-MAX_REPLY:]))
         return Answer(model=f"{directions(state)} The context is large, so do it now, and nothing else.")
+    if not chosen.nudges:
+        return None
     from handoff.hooks.nudge import after_turn
 
-    line = after_turn(hook, state)
-    return Answer(user=line) if line else None
+    line = after_turn(hook, state, chosen)
+    return Answer(user=f"handoff: {line}") if line else None
 
 
-def _is_time_to_hand_off(hook: Hook, state: State) -> bool:
+def _is_time_to_hand_off(hook: Hook, state: State, chosen: settings.Settings) -> bool:
     if not hook.can_clear or hook.busy or hook.read_only or state.tried_hands_off or state.request_stage:
         return False
     from handoff.status.gauge import is_large
 
-    chosen, host = settings.load(), HOSTS[hook.host]
-    if not chosen.hands_off or chosen.mode == "paste":
-        return False
+    host = HOSTS[hook.host]
     return is_large(hook.tokens or host.context_tokens(hook.transcript), host.compaction_point(state.window), chosen)
 
 

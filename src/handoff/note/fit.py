@@ -1,19 +1,17 @@
 """Choosing what a view shows within its budget. What is left out is counted, and the stored note stays whole."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from handoff.note import render, said, turns
 from handoff.note.arriving import SHORT, joined
-from handoff.note.model import KEPT, LAST_REPLY, SECTIONS, Item, Note, Talk, is_quoted
+from handoff.note.model import BINDING, KEPT, LAST_REPLY, SECTIONS, Item, Note, Talk, is_quoted
 from handoff.note.text import clip, counted, units
 
 LEAST_BUDGET = 1000
 SAID, LEAST_SAID = 2000, 600  # the room for `Said earlier`, and what it keeps beside a large ledger
 NO_LIMIT = 10**9
-SAFE = ("Rules", "Their rules", "Approval")
 WHERE_WE_ARE = ("Next", "State", "Project", "Working with", LAST_REPLY)
 
 
@@ -60,7 +58,7 @@ def _size(head: list[str], lines: dict[str, list[str]]) -> int:
 
 
 def _is_safe(note: Note, section: str, item: Item) -> bool:
-    return section in (*SAFE, *WHERE_WE_ARE) or item.draft == note.drafts > 0
+    return section in (*BINDING, *WHERE_WE_ARE) or item.draft == note.drafts > 0
 
 
 def _ledger_within(note: Note, head: list[str], room: int, *, spare_safe: bool) -> tuple[dict[str, list[str]], int]:
@@ -75,7 +73,7 @@ def _ledger_within(note: Note, head: list[str], room: int, *, spare_safe: bool) 
     }
     lost = {id(new) for name in sections for old, new in zip(note.get(name), sections[name], strict=True) if old != new}
     note = replace(note, sections=sections)
-    order = [id(item) for _, item in _expendable(note)]
+    order = [id(item) for item in _expendable(note)]
 
     def without(count: int) -> dict[str, list[str]]:
         gone = set(order[:count])
@@ -93,12 +91,11 @@ def _shortened(item: Item, length: int) -> Item:
     return item if fits else replace(item, text=clip(item.text, length), quote=clip(item.quote, length))
 
 
-def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
+def _expendable(note: Note) -> list[Item]:
     """Every item, in the order in which they give way."""
 
-    def rank(entry: tuple[int, tuple[str, Item]]) -> tuple[int, int, int, int]:
-        place, (section, item) = entry
-        if section in SAFE:
+    def rank(section: str, place: int, item: Item) -> tuple[int, int, int, int]:
+        if section in BINDING:
             return 4, 0, item.draft, place
         if section in WHERE_WE_ARE:
             return 3, (section == "Next") + (item is note.get(section)[0]), 0, -place
@@ -108,5 +105,5 @@ def _expendable(note: Note) -> Iterator[tuple[str, Item]]:
         # Any section of a handwritten note may hold its next steps, so all of them keep their first lines.
         return 2 * newest, 1 if section in SECTIONS else 3 if place < 5 else -1, item.draft, -place
 
-    placed = ((place, (name, item)) for name, items in note.sections.items() for place, item in enumerate(items))
-    return (entry for _, entry in sorted(placed, key=rank))
+    placed = ((name, place, item) for name, items in note.sections.items() for place, item in enumerate(items))
+    return [item for _, _, item in sorted(placed, key=lambda entry: rank(*entry))]

@@ -19,6 +19,7 @@ KEPT = {
     "Rules": "r", "Their rules": "t", "Approval": "p", "Approach": "a", "Learned": "l", "Decided": "d", "Rejected": "x",
     "Done": "f", "Open": "o",
 }  # fmt: skip
+BINDING = ("Rules", "Their rules", "Approval")  # never cut to fit, and ended only on the user's word
 REPLACED = ("Project", "State", "Running", "Recheck", "Files and links", "Next")
 LAST_REPLY = "The agent's last reply to the user"  # a section for a session that was cleared unasked
 ID = f"[{''.join(KEPT.values())}][0-9]{{1,6}}"

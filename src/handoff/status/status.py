@@ -95,9 +95,9 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     point = HOSTS[session.host].compaction_point(window)
     percent = gauge.percent(now, point)
     watch = Watch()
-    watch.hear(events[:noted])
+    watch.add_events(events[:noted])
     watch.noted = watch.prompts
-    watch.hear(events[noted:])
+    watch.add_events(events[noted:])
     signs = watch.signs(now, point, settings, since=watch.prompts - MEMORY // 2)
     compactions = _compactions(session, said)
     verdict, reason, command = _verdict(session, said, signs, len(compactions))

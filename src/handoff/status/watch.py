@@ -50,7 +50,7 @@ class Watch(Struct):
     corrections: list[Correction] = field(default_factory=list)
     shown: set[str] = field(default_factory=set)
 
-    def hear(self, events: list[Event]) -> None:
+    def add_events(self, events: list[Event]) -> None:
         for event in events:
             if type(event) is Reply:
                 self.asked = any(mark in event.text[-200:] for mark in "?？")

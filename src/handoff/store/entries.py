@@ -21,12 +21,14 @@ OUTPUT = 4_000_000  # characters of a session's newest successful output that ar
 OWN_COMMAND = r"\bhandoff (?:recall|show|brief|export|rules|list)\b"  # it would find itself, and dropped notes
 
 
-def of_events(events: list[Event], room: float = OUTPUT) -> list[Entry]:
+def of_events(events: list[Event], *, whole: bool = False) -> list[Entry]:
     """A pasted note is left to the store, so that dropping it takes effect. Files are left to the work tree."""
     found: list[Entry] = []
+    room = OUTPUT
     for event in reversed(events):
         if type(event) is Said:
-            found.append((event.at, "user", split_note(event.text)[1] + f" (re: {event.about})" * bool(event.about)))
+            text = split_note(event.text)[1]
+            found.append((event.at, "user", f"{text} (re: {event.about})" if event.about else text))
         elif isinstance(event, Reply | Plan | Asked):
             found.append((event.at, "agent", split_note(event.text)[1]))
         elif isinstance(event, Report):
@@ -34,11 +36,11 @@ def of_events(events: list[Event], room: float = OUTPUT) -> list[Entry]:
         elif isinstance(event, Call) and not re.search(OWN_COMMAND, event.target):
             if event.state in ("failed", "cut"):
                 found.append((event.at, "error", event.output))
-            elif room > 0 and not isinstance(event, Read | Edit):
+            elif (whole or room > 0) and not isinstance(event, Read | Edit):
                 found.append((event.at, "output", event.output))
                 room -= min(len(found[-1][2]), LONGEST["output"])
-            if not isinstance(event, Read | Edit) or room == float("inf"):
-                found.append((event.at, "command", f"{event.tool}: {event.target}" * bool(event.target)))
+            if event.target and (whole or not isinstance(event, Read | Edit)):
+                found.append((event.at, "command", f"{event.tool}: {event.target}"))
     return [entry for entry in reversed(found) if entry[2].strip()]
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from handoff import settings
 from handoff.errors import HandoffError
@@ -12,9 +13,8 @@ from handoff.store.notes import Stored
 
 def latest(roots: list[str]) -> Iterator[Stored]:
     """The last note of each line of work, newest first."""
-    every = sorted((s for root in roots for s in notes.on(root)), key=lambda s: s.file, reverse=True)
     parents = set()  # store format 1 left a note among the delivered when a later one continued it
-    for stored in notes.loaded([s for s in every if s.shelf in notes.LATEST or s.file.endswith(".md")]):
+    for stored in notes.loaded([s for s in notes.across(roots) if s.shelf in notes.LATEST or s.file.endswith(".md")]):
         if stored.shelf in notes.UNTAKEN or (stored.shelf == "delivered" and stored.id not in parents):
             yield stored
         parents.add(stored.parent)
@@ -59,7 +59,7 @@ def matching(name: str, root: str) -> list[Stored]:
 
 def find(name: str | None, root: str) -> Stored:
     """The one note that a name means. With none, the newest in this project."""
-    found = matching(name, root) if name else [*filter(None, [next(latest([root]), None)])]
+    found = matching(name, root) if name else list(islice(latest([root]), 1))
     if len(found) > 1:
         listed = "".join(f'\n  {stored.id}  "{stored.title}"' for stored in found[:10])
         raise HandoffError(f"Several notes match {name!r}. Give one of these ids:{listed}")

@@ -29,7 +29,8 @@ FORMAT_1_HEADER = "<!-- handoff "
 UNTAKEN: tuple[Shelf, ...] = ("waiting", "standing", "lapsed")
 LATEST: tuple[Shelf, ...] = (*UNTAKEN, "delivered")  # the last notes of their lines of work
 # continued: a later session's note carries it on. replaced: a later note of its own session does.
-SHELVES: tuple[Shelf, ...] = (*LATEST, "continued", "replaced")
+IN_CHAINS: tuple[Shelf, ...] = (*LATEST, "continued")
+SHELVES: tuple[Shelf, ...] = (*IN_CHAINS, "replaced")
 MAX_LINE = 16 * 1024 * 1024
 
 
@@ -37,7 +38,7 @@ class Stored:
     """A note's file and its header."""
 
     format = FORMAT
-    kind = ""  # "written" by an agent, "saved" by command, "automatic", or "imported"
+    kind: Literal["", "written", "saved", "automatic", "imported"] = ""  # written by an agent, saved by command
     title = name = branch = commit = step = ""
     host = session = transcript = ""
     parent = ""  # the id of the note that its session had received
@@ -115,6 +116,11 @@ def on(root: str, *shelves: Shelf) -> list[Stored]:
     """Newest first, not yet loaded. With no shelf named, all of them."""
     found = [(file, shelf) for shelf in shelves or SHELVES for file in files.names_in(projects.folder(root, shelf))]
     return [Stored(root, shelf, file) for file, shelf in sorted(found, reverse=True) if is_note(file)]
+
+
+def across(roots: list[str], *shelves: Shelf) -> list[Stored]:
+    """The same for several projects."""
+    return sorted((stored for root in roots for stored in on(root, *shelves)), key=lambda s: s.file, reverse=True)
 
 
 def is_note(file: str) -> bool:

@@ -41,7 +41,7 @@ def search(root: str, query: str, limit: int, around: int, work: str | None = No
     session = None if not work or lines.matching(work, root) else lookup.own_session(work, root)
     current = {session.id} if session else _names(lines.find(work, root)) if work else set()
 
-    def using(connect: Callable[[str], sqlite3.Connection], place: str) -> list[tuple[Rank, Hit]]:
+    def search_in(connect: Callable[[str], sqlite3.Connection], place: str) -> list[tuple[Rank, Hit]]:
         with closing(connect(place)) as database:
             newest = _refresh(database, place)
             if newest and place == root and not work:
@@ -50,8 +50,10 @@ def search(root: str, query: str, limit: int, around: int, work: str | None = No
             database.create_function("is_current", 1, current.__contains__)
             return _hits(database, query, limit, around)
 
-    ranked = sorted((hit for place in projects.worktrees(root) for hit in _tried(using, place)), key=lambda r: r[0])
-    best = {hit.text: hit for rank, hit in reversed(ranked) if rank[0] == ranked[0][0][0]}
+    found = (each for place in projects.worktrees(root) for each in _on_index(search_in, place))
+    ranked = sorted(found, key=lambda each: each[0])
+    all_partial = all(partial for (partial, _, _), _ in ranked)
+    best = {hit.text: hit for (partial, _, _), hit in reversed(ranked) if partial == all_partial}
     return [hit for _, hit in ranked if best.get(hit.text) is hit][:limit]
 
 
@@ -59,30 +61,31 @@ def _names(stored: notes.Stored) -> set[str]:
     return {name for each in lines.chain(stored) for name in (each.id, each.session)}
 
 
-def _tried(using: Callable[..., list[tuple[Rank, Hit]]], root: str) -> list[tuple[Rank, Hit]]:
+def _on_index(search_in: Callable[..., list[tuple[Rank, Hit]]], root: str) -> list[tuple[Rank, Hit]]:
+    """On disk; anew if the file is damaged; in memory if it cannot be written."""
     try:
         try:
-            return using(index.connect, root)
+            return search_in(index.connect, root)
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):
                 raise
             index.discard(root)
-            return using(index.connect, root)
+            return search_in(index.connect, root)
     except (sqlite3.Error, OSError):  # read-only, as in an agent's sandbox, or locked, or on a full disk
         try:
-            return using(index.copy_in_memory, root)
+            return search_in(index.copy_in_memory, root)
         except sqlite3.Error as error:
             raise HandoffError(f"The search failed ({error}). It needs SQLite with FTS5.") from None
 
 
 def _refresh(database: sqlite3.Connection, root: str) -> str:
     """Returns the id of the newest session."""
-    rows = database.execute("SELECT id, host, name, path, modified, transcript FROM sources").fetchall()
-    known = {row[3]: Found(*row[1:5]) for row in rows}
+    known = {row[2]: Found(*row) for row in database.execute("SELECT host, name, path, modified FROM sources")}
     own = [found for found in lookup.sessions_of(root, known, moved=True) if not sessions.forgotten_at(found.id)]
-    present = own + [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.SHELVES[:-1])]
+    present = own + [Found(index.NOTE, s.id, s.file, 0) for s in notes.on(root, *notes.IN_CHAINS)]
     if gone := known.keys() - {found.source for found in present}:
-        stale = {row[3]: row[0] for row in rows if row[3] in gone or row[5] in gone}  # a note stands in for its session
+        rows = database.execute("SELECT id, path, transcript FROM sources")  # a note stands in for its session
+        stale = {path: id for id, path, transcript in rows if path in gone or transcript in gone}
         with database:
             index.delete(database, "source", stale.values())
             database.executemany("DELETE FROM sources WHERE id = ?", zip(stale.values()))
@@ -91,13 +94,13 @@ def _refresh(database: sqlite3.Connection, root: str) -> str:
     for found in (found for found in present if known.get(found.source) != found):
         try:
             with database:
-                _take(database, root, found)
+                _index_source(database, root, found)
         except (HandoffError, OSError):  # one unreadable file does not hide the others
             continue
     return own[0].id if own else ""
 
 
-def _take(database: sqlite3.Connection, root: str, found: Found) -> None:
+def _index_source(database: sqlite3.Connection, root: str, found: Found) -> None:
     """A transcript is read whole each time: a rewind, or a secret that is named late, changes what came before."""
     from handoff.store import entries
 

@@ -47,7 +47,8 @@ class State:
     disowned: Sequence[str] = ()  # ids of notes that reached it by mistake
     summarised: Sequence[str] = ()  # ids of the items that the last compaction's summary has word for word
     request: dict[str, Any] | None = None
-    request_stage = ""  # "asked", "postponed" while the agent asks back, "used", or "mending" after findings
+    # It is "postponed" while the agent asks back, and "mending" after findings.
+    request_stage: Literal["", "asked", "postponed", "used", "mending"] = ""
     tried_hands_off = False
     # Changes by `handoff rules` that store format 1 kept here: text, date and id; and by text, reason and time.
     added: Sequence[list[str]] = ()
@@ -56,6 +57,11 @@ class State:
     def __init__(self, id: str, fields: dict[str, Any]) -> None:
         vars(self).update(fields, id=id)
         self.id, self._stored = id, fields
+
+    @property
+    def is_live(self) -> bool:
+        """A person is in it, and no hook has seen it end."""
+        return not (self.headless or self.ended)
 
     def meet(self, host: str, terminal: int, *, attended: bool, fresh: bool) -> None:
         self.host, self.headless, self.fresh = host, not attended, fresh
@@ -75,7 +81,7 @@ class State:
         self.before = cleared.before if cleared.fresh else cleared.id
         self.other_roots = [*{*cleared.other_roots, cleared.root} - {self.root}]
 
-    def hear_prompt(self) -> bool:
+    def begin_turn(self) -> bool:
         """Whether it is the first. An unused goal or paste outlasts one prompt, which may answer the agent."""
         first, self.fresh, self.ended = self.fresh, False, ""
         if self.request_stage == "asked" and self.request:
@@ -103,14 +109,14 @@ class State:
         self.request_stage = "mending" if has_findings or not first else "used"
         return first and has_findings
 
-    def stay(self) -> None:
+    def cancel_clearing(self) -> None:
         """No note holds all that the session knows, so it must not be cleared."""
         self.request = self.request and self.request | {"then": ""}
 
     def take_clearing(self) -> str:
         """Once: "clear" or "continue", if that was asked for and the note has been saved."""
         if then := self.current_request().then if self.request_stage in ("used", "mending") else "":
-            self.stay()
+            self.cancel_clearing()
         return then
 
     def hold_offer(self, offered: list[Stored], *, renewed: bool) -> None:
@@ -147,6 +153,10 @@ class State:
         """Oldest first."""
         return [stored for file in self.saved if (stored := self.note(file))]
 
+    def last_note(self) -> Stored | None:
+        """The newest of its own, or else the one that it received."""
+        return next(reversed(self.own_notes()), None) or self.note(self.received)
+
     def set_unsaved(self, unsaved: bool) -> None:
         """Mark a session whose work no note holds yet. A mark that outlives its terminal means a crash."""
         path = projects.folder(self.root, "unsaved", files.name_for(self.id))
@@ -158,9 +168,7 @@ class State:
     def store(self) -> None:
         """Only what changed here is written over the file, which a command may have changed meanwhile."""
         fields = {key: value for key, value in vars(self).items() if key[0] != "_"}
-        changed = {
-            key: value for key, value in fields.items() if self._stored.get(key, getattr(State, key, "")) != value
-        }
+        changed = {key: now for key, now in fields.items() if self._stored.get(key, getattr(State, key, "")) != now}
         if changed and self.id:
             self._stored = fields
             files.write_atomic(path_of(self.id), json.dumps((_read(path_of(self.id)) or {}) | changed), durable=False)

@@ -20,6 +20,11 @@ def close(terminal: int) -> None:
     files.remove(settings.path("terminals", str(terminal)))
 
 
+def holds(terminal: int, session: str) -> bool:
+    """Whether the session is still open there. False where the host names no terminal."""
+    return is_open(terminal) and session_in(terminal) == session
+
+
 def is_open(terminal: int) -> bool:
     if not session_in(terminal):
         return False

@@ -31,7 +31,7 @@ def at_time(at: str, session: Session, words: str = "") -> list[entries.Entry]:
     fitting = [turn for turn in split(session.events) if any(event.at == at for event in turn)]
     fitting = [t for t in fitting if any(type(e) is Said and words in fold(e.text) for e in t)] or fitting
     events = fitting[-1] if fitting else [event for event in session.events if event.at == at]
-    found = entries.of_events(events, float("inf"))
+    found = entries.of_events(events, whole=True)
     return entries.masked(found + entries.of_events(session.events), session)[: len(found)]
 
 

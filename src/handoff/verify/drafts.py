@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from handoff.note import ledger, render
 from handoff.note.draft import Draft
-from handoff.note.model import KEPT, Item, Note
+from handoff.note.model import BINDING, KEPT, Item, Note
 from handoff.note.observed import Observed
 from handoff.note.said import unquoted
 from handoff.note.text import code, wording
@@ -141,7 +141,7 @@ class _Vetting:
     def _may_end(self, line: Item) -> bool:
         """A rule or a limit ends only on words that the user said after it."""
         section, old = self.kept[line.id]
-        if section not in ("Rules", "Their rules", "Approval") or old.kind in (*ledger.PASSING, "observed"):
+        if section not in BINDING or old.kind in (*ledger.PASSING, "observed"):
             return True
         if self.from_summary:
             return False
