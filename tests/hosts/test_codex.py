@@ -250,7 +250,7 @@ def test_rewinds_go_on_from_their_base_files(rollout, world):
     third.say("three")
     assert third.said() == ["one", "two", "three"]
     assert [found.source for found in CODEX.sessions(str(world.project))] == [third.path]
-    assert [found.source for found in CODEX.locate("t")] == [third.path]
+    assert [found.source for found in CODEX.sessions(prefix="t")] == [third.path]
 
 
 def test_an_older_rollback_drops_its_turns(rollout):

@@ -212,7 +212,7 @@ def test_subagents_have_no_user_and_each_session_is_listed_once(world):
     sources = [main.source(), old.source()]
     assert (agent.said(), read_session(agent.source()).headless) == ([], True)
     assert [found.source for found in OPENCODE.sessions(str(world.project))] == sources
-    assert [found.id for found in OPENCODE.locate("ses_2")] == ["ses_2"]
+    assert [found.id for found in OPENCODE.sessions(prefix="ses_2")] == ["ses_2"]
 
 
 def test_the_database_is_left_as_it_was_and_a_wrong_one_is_explained(world, tmp_path):

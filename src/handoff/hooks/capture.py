@@ -36,7 +36,7 @@ def read(state: State) -> Session | None:
     deadline.extend()
     host = HOSTS[state.host]
     known = os.path.isfile(file_of(state.transcript))
-    source = state.transcript if known else next((found.source for found in host.locate(state.id)), "")
+    source = state.transcript if known else next((found.source for found in host.sessions(prefix=state.id)), "")
     return replace(host.read(source, lean=True), id=state.id) if source else None
 
 

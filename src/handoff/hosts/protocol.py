@@ -27,11 +27,11 @@ class Host(Protocol):
         `lean`: old token counts may be left out where that saves time.
         """
 
-    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
-        """The sessions that ran in this project, subagents left out. `known` ones, by source, need no opening."""
+    def sessions(self, root: str = "", prefix: str = "", known: dict[str, Found] | None = None) -> list[Found]:
+        """Those of this project, or of any, whose id starts with `prefix`. Subagents are left out.
 
-    def locate(self, prefix: str) -> list[Found]:
-        """The sessions of any project whose id starts with `prefix`."""
+        `known` ones, by source, need no opening.
+        """
 
     def context_tokens(self, source: str) -> int:
         """Tokens in context now, from the end of the transcript alone; 0 when unknown."""

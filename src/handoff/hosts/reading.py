@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from heapq import merge
+from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, json
 from msgspec.structs import replace
 
 from handoff import MARKER, clock, project
@@ -14,13 +16,16 @@ from handoff.errors import HandoffError
 from handoff.hosts.hook import FEEDBACK
 from handoff.hosts.transcripts import BAD_JSON, Found, lines, salvage, value_of
 from handoff.session import events as ev
-from handoff.session.events import Asked, Edit, Event, Run, Said, Session
+from handoff.session.events import Asked, Call, Edit, Event, Run, Said, Session
 
 BULK = 128  # a longer result is left on disk...
 LARGE = 16 * 1024 * 1024  # ...when the file is larger than this
 LAST_TIME = 10**10  # in seconds: the year 2286
 
-Record = TypeVar("Record")
+# Hosts change their shapes often, so a record stays plain JSON, and each field is checked where it is used.
+Json = dict[str, Any]
+decode = json.Decoder(Json).decode
+Subagents = Iterable[tuple[str, Callable[[], Session]]]  # the id of each, and how to read it
 
 
 class OnDisk(Struct, gc=False):
@@ -42,10 +47,10 @@ class Lines:
         self.session, self.path = session, path
         self._size, self._place = os.path.getsize(path), (0, 0)
 
-    def records(self, decode: Callable[[bytes], Record], start: int, stop: int | None) -> Iterator[Record]:
+    def records(self, start: int, stop: int | None) -> Iterator[Json]:
         for offset, line in lines(self.session, self.path, start, stop):
             try:
-                found: Iterable[Record] = [decode(line)]
+                found: Iterable[Json] = [decode(line)]
                 self._place = (offset, len(line))
             except BAD_JSON:
                 found, self._place = salvage(self.session, line, decode), (0, 0)
@@ -85,34 +90,28 @@ def inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
-def in_order(events: list[Event], subagents: Iterable[tuple[str, list[Event]]] = (), whole: bool = True) -> list[Event]:
-    """The events with their times in UTC, and among them the commands and edits of the subagents, given by id."""
+def finished(session: Session, subagents: Subagents = (), start: int = 0, stop: int | None = None) -> Session:
+    """With times in UTC, each report once, and the commands and edits of its subagents in their places."""
+    reports: dict[str, Event] = {}  # one can come as a notice, in the queue, and as the result of a wait
+    events = [e for e in session.events if type(e) is not ev.Report or reports.setdefault(e.text, e) is e]
     for event in events:
         if event.at[-1:] != "Z" and event.at:
             seconds = clock.seconds_of(event.at)
             event.at = clock.stamp(seconds + 0.0005) if 0 < seconds < LAST_TIME else ""
-    calls = [replace(e, agent=agent) for agent, theirs in subagents for e in theirs if isinstance(e, Run | Edit)]
-    if not (calls and events):
-        return events
-    from heapq import merge
-
-    own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
-    calls = [call for call in calls if (call.at, call.target) not in own and (whole or call.at <= events[-1].at)]
-    return list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
-
-
-def of_subagent(read: Callable[..., Session], *arguments: Any) -> list[Event]:
-    """A subagent's events, or none if they cannot be read: the session matters more."""
-    try:
-        return read(*arguments).events
-    except (OSError, HandoffError):
-        return []
+    calls: list[Call] = []
+    for agent, read in subagents if events and not start else ():
+        with suppress(OSError, HandoffError):  # the session matters more
+            calls += [replace(event, agent=agent) for event in read().events if isinstance(event, Run | Edit)]
+    if calls:
+        own = {(event.at, event.target) for event in events if isinstance(event, Run | Edit)}  # a fork copies these
+        calls = [c for c in calls if (c.at, c.target) not in own and (stop is None or c.at <= events[-1].at)]
+        events = list(merge(events, sorted(calls, key=lambda call: call.at), key=lambda event: event.at))
+    return replace(session, events=events)
 
 
-def reported_once(events: list[Event]) -> list[Event]:
-    """A report can come by several routes: as a notice, in the queue, and as the result of a wait."""
-    first: dict[str, Event] = {}
-    return [event for event in events if type(event) is not ev.Report or first.setdefault(event.text, event) is event]
+def without_user(session: Session) -> Session:
+    """A subagent's prompts are the parent agent's, or copies of the parent's session."""
+    return finished(replace(session, events=[event for event in session.events if type(event) is not Said]))
 
 
 def received(at: str, text: str) -> list[Event]:
@@ -124,11 +123,11 @@ def lasting(events: Iterable[Event]) -> list[Event]:
     return [event for event in events if isinstance(event, ev.JobStarted | ev.JobEnded | ev.Usage)]
 
 
-def objects(value: Any) -> list[dict[str, Any]]:
+def objects(value: Any) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def mapping(value: Any) -> dict[str, Any]:
+def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
@@ -156,7 +155,7 @@ def count(value: Any, *keys: str) -> int:
     return int(found) if isinstance(found := dig(value, *keys), int | float) and 0 < found < LAST_TIME * 1000 else 0
 
 
-def parsed(value: Any) -> dict[str, Any]:
+def parsed(value: Any) -> Json:
     """An object, given as such or as JSON text. Anything else is an empty one."""
     is_text = isinstance(value, str) and value.lstrip()[:1] == "{"
     return mapping(value_of(Raw(value.encode(errors="replace"))) if is_text else value)
@@ -200,13 +199,14 @@ def path_of(url: str) -> str:
     return re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", unquote(url)) if url.startswith("file://") else url
 
 
-def subject(arguments: dict[str, Any]) -> str:
+def subject(arguments: Json) -> str:
     """What a call to any other tool was about."""
     keys = ("pattern", "url", "query", "description", "path", "dir_path", "name", "skill")
     return next((str(arguments[key]) for key in keys if arguments.get(key)), "")
 
 
-def of_project(sessions: Iterable[tuple[Found, str]], root: str) -> list[Found]:
-    """Among sessions with the folders that they ran in, those of one project."""
-    root_of = cache(project.root_of)
-    return [found for found, at in sessions if at and os.path.normcase(root_of(at)) == os.path.normcase(root)]
+def among(sessions: Iterable[tuple[Found, str]], root: str, prefix: str) -> list[Found]:
+    """Of sessions with the folders that they ran in, those that `Host.sessions` asks for."""
+    root_of = cache(lambda folder: os.path.normcase(project.root_of(folder)))
+    named = (pair for pair in sessions if pair[0].id.startswith(prefix))
+    return [found for found, folder in named if not root or (folder and root_of(folder) == os.path.normcase(root))]

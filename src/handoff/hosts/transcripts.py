@@ -46,7 +46,7 @@ def file_of(source: str) -> str:
 
 def project_sessions(root: str, known: dict[str, Found] | None = None) -> list[Found]:
     """Every host's sessions in this project, newest first."""
-    every = (found for host in HOSTS.values() for found in host.sessions(root, known))
+    every = (found for host in HOSTS.values() for found in host.sessions(root, known=known))
     return sorted(every, key=lambda found: -found.modified)
 
 

@@ -59,7 +59,7 @@ def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
             return spare
         raise HandoffError(f"No agent session has run in {root}. Go to the project's folder, or name a transcript.")
     matches = [found for found in own if found.id.startswith(name) and (len(name) >= 4 or not named)]
-    if matches := matches or [found for host in HOSTS.values() if len(name) >= 4 for found in host.locate(name)]:
+    if matches := matches or [each for host in HOSTS.values() if len(name) > 3 for each in host.sessions("", name)]:
         return _only(name, matches, lean=lean)
     if named and os.path.exists(file_of(source := lines.find(name, root).transcript)):
         return read_session(source, lean=lean)

@@ -36,10 +36,11 @@ def config_folder() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
 
 
-def _tokens(usage: dict[str, Any]) -> int:
+def tokens_in(usage: dict[str, Any]) -> int:
     """A turn that consults an advisor has several iterations, and its totals count the context once for each."""
-    steps = [step for step in usage.get("iterations") or [] if step.get("type") == "message"]
-    return sum((steps[-1] if steps else usage).get(key) or 0 for key in INPUT_TOKENS)
+    for step in steps if isinstance(steps := usage.get("iterations"), list) else ():
+        usage = step if isinstance(step, dict) and step.get("type") == "message" else usage
+    return sum(count for key in INPUT_TOKENS if isinstance(count := usage.get(key), int))
 
 
 class Claude:
@@ -63,15 +64,10 @@ class Claude:
             return halves.read(source)
         return Reader(source).read(start, stop, lean=lean)
 
-    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
+    def sessions(self, root: str = "", prefix: str = "", known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.claude.folders import sessions
 
-        return sessions(config_folder(), root, known or {})
-
-    def locate(self, prefix: str) -> list[Found]:
-        from handoff.hosts.claude.folders import locate
-
-        return locate(config_folder(), prefix)
+        return sessions(config_folder(), root, prefix, known or {})
 
     def context_tokens(self, source: str) -> int:
         from handoff.hosts.tail import last_records
@@ -81,7 +77,9 @@ class Claude:
                 continue
             if record.get("subtype") == "compact_boundary":
                 return 0
-            if record.get("type") == "assistant" and (tokens := _tokens(record.get("message", {}).get("usage") or {})):
+            if record.get("type") == "assistant" and (
+                tokens := tokens_in(record.get("message", {}).get("usage") or {})
+            ):
                 return tokens
         return 0
 
@@ -101,7 +99,7 @@ class Claude:
             return None
         context = payload.get("context_window") or {}
         # The payload's own count may be a sum of iterations. The totals beside it were cumulative in older versions.
-        tokens = self.context_tokens(payload["transcript_path"]) or _tokens(context.get("current_usage") or {})
+        tokens = self.context_tokens(payload["transcript_path"]) or tokens_in(context.get("current_usage") or {})
         return tokens, context.get("context_window_size") or 0
 
     def hook(self, payload: dict[str, Any]) -> Hook | None:

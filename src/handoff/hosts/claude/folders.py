@@ -11,31 +11,22 @@ from handoff.hosts.tail import last_records
 from handoff.hosts.transcripts import Found
 
 
-def sessions(config: str, root: str, known: dict[str, Found]) -> list[Found]:
-    prefix = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), os.path.normcase(root))[:200]
-    root_of = cache(project.session_root)
+def sessions(config: str, root: str, prefix: str, known: dict[str, Found]) -> list[Found]:
+    lossy = re.sub("[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), os.path.normcase(root))[:200]
+    projects, root_of = os.path.join(config, "projects"), cache(project.session_root)
 
     def belongs(path: str) -> bool:
         last = next((str(record["cwd"]) for record in last_records(path, b'"cwd"') if "cwd" in record), "")
         return bool(first := _first_folder(path)) and os.path.normcase(root_of(first, last)) == os.path.normcase(root)
 
-    every = _transcripts(config, prefix, "")
-    return [found for found in every if known.get(found.source) == found or belongs(found.source)]
-
-
-def locate(config: str, prefix: str) -> list[Found]:
-    return _transcripts(config, "", prefix)
-
-
-def _transcripts(config: str, folder_prefix: str, id_prefix: str) -> list[Found]:
-    projects = os.path.join(config, "projects")
-    folders = [os.path.join(projects, n) for n in names_in(projects) if os.path.normcase(n).startswith(folder_prefix)]
-    return [
+    folders = [os.path.join(projects, name) for name in names_in(projects) if os.path.normcase(name).startswith(lossy)]
+    every = (
         Found("claude", entry.name.removesuffix(".jsonl"), entry.path, entry.stat().st_mtime)
         for folder in filter(os.path.isdir, folders)
         for entry in os.scandir(folder)
-        if entry.name.startswith(id_prefix) and entry.name.endswith(".jsonl") and not entry.name.startswith("agent-")
-    ]
+        if entry.name.startswith(prefix) and entry.name.endswith(".jsonl") and not entry.name.startswith("agent-")
+    )
+    return [found for found in every if not root or known.get(found.source) == found or belongs(found.source)]
 
 
 def _first_folder(path: str) -> str:

@@ -27,26 +27,11 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
 
 
-class Tokens(Struct, gc=False):
-    type: str = "message"
-    input_tokens: int | None = 0
-    cache_creation_input_tokens: int | None = 0
-    cache_read_input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    iterations: "list[Tokens] | None" = None
-
-    @property
-    def context(self) -> int:
-        """Where a turn has several iterations, as with an advisor, the outer figures are their sum."""
-        last = next((step for step in reversed(self.iterations or []) if step.type == "message"), self)
-        return (last.input_tokens or 0) + (last.cache_creation_input_tokens or 0) + (last.cache_read_input_tokens or 0)
-
-
 class Message(Struct, gc=False):
     content: str | list[Block] | None = None
     id: str | None = None
     model: str | None = None
-    usage: Tokens | None = None
+    usage: Raw = NOTHING
 
 
 class Record(Struct, gc=False, rename="camel"):

@@ -1,18 +1,17 @@
 """Reading a Claude Code transcript in file order. Walking parent links would lose prompts at every compaction."""
 
 import os
-from collections.abc import Iterator
 
 import msgspec
 
 from handoff.hosts import reading
-from handoff.hosts.claude import bulk, human
+from handoff.hosts.claude import bulk, human, tokens_in
 from handoff.hosts.claude.records import BOOKKEEPING, Block, Message, Record, decode
 from handoff.hosts.claude.tools import Tools, about
 from handoff.hosts.reading import LARGE, OnDisk, inside, string, text_of
 from handoff.hosts.transcripts import BAD_JSON, MAX_LINE, lines, salvage, value_of
 from handoff.session import events as ev
-from handoff.session.events import Call, Channel, Event, Run, Said, Session, Usage
+from handoff.session.events import Call, Channel, Run, Said, Session, Usage
 
 LAST_TURNS = 2 * 1024 * 1024  # a lean read keeps the token counts of a file's end
 
@@ -32,7 +31,7 @@ class Reader:
         self._place: tuple[int, int] | None = None  # of the current line, if it is one to leave on disk
         self._counting, self._in_queue = True, 0
 
-    def read(self, start: int, stop: int | None, *, lean: bool = False) -> Session:
+    def read(self, start: int = 0, stop: int | None = None, *, lean: bool = False) -> Session:
         return self.consume(start, stop, lean=lean).finish(start, stop)
 
     def consume(self, start: int, stop: int | None, *, lean: bool) -> "Reader":
@@ -82,15 +81,14 @@ class Reader:
     def finish(self, start: int = 0, stop: int | None = None) -> Session:
         session = self.session
         session.title = next(filter(None, self._titles.values()), "")
-        events = reading.reported_once([event for event in self.events if type(event) is not Said or event.text])
-        session.events = reading.in_order(events, () if start else self._subagents(), whole=stop is None)
-        return session
+        session.events = [event for event in self.events if type(event) is not Said or event.text]
+        return reading.finished(session, self._subagents(), start, stop)
 
-    def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
+    def _subagents(self) -> reading.Subagents:
         for folder, _, names in os.walk(os.path.join(os.path.splitext(self.session.source)[0], "subagents")):
             for name in sorted(name for name in names if name.startswith("agent-") and name.endswith(".jsonl")):
                 reader = Reader(os.path.join(folder, name), subagent=True)
-                yield name.removeprefix("agent-").removesuffix(".jsonl"), reading.of_subagent(reader.read, 0, None)
+                yield name.removeprefix("agent-").removesuffix(".jsonl"), reader.read
 
     def _take(self, record: Record) -> None:
         kind = record.type
@@ -132,10 +130,11 @@ class Reader:
         if record.is_api_error_message or message.model == "<synthetic>":
             return
         usage = None
-        if self._counting and (tokens := message.usage):
+        if self._counting and (tokens := reading.mapping(value_of(message.usage))):
             if not (usage := self._usage.get(message.id or at)):  # one record per block, each with the message's usage
                 self.events.append(usage := self._usage.setdefault(message.id or at, Usage(at, 0)))
-            usage.context, usage.output = tokens.context or usage.context, max(usage.output, tokens.output_tokens or 0)
+            usage.context = tokens_in(tokens) or usage.context
+            usage.output = max(usage.output, reading.count(tokens, "output_tokens"))
         session.model, session.last_folder, session.branch = message.model or "", record.cwd, record.git_branch or ""
         for block in [Block("text", content)] if isinstance(content, str) else content or ():
             if block.type == "tool_use":

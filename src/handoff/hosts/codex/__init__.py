@@ -66,17 +66,10 @@ class Codex:
 
         return Reader(source).read(start, stop)
 
-    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
-        from handoff.hosts.codex.records import sessions
-        from handoff.hosts.reading import of_project
+    def sessions(self, root: str = "", prefix: str = "", known: dict[str, Found] | None = None) -> list[Found]:
+        from handoff.hosts.codex.folders import sessions
 
-        metas = {source: {"id": found.id, "cwd": root} for source, found in (known or {}).items()}
-        return of_project(sessions(home(), known=metas), root)
-
-    def locate(self, prefix: str) -> list[Found]:
-        from handoff.hosts.codex.records import sessions
-
-        return [found for found, _ in sessions(home(), prefix)]
+        return sessions(home(), root, prefix, known or {})
 
     def context_tokens(self, source: str) -> int:
         return _usage(source)[0]

@@ -3,17 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from functools import partial
 from itertools import dropwhile
 
 from handoff.hosts import reading
 from handoff.hosts.codex import first_record, home, is_headless, is_subagent
-from handoff.hosts.codex.records import Payload, beside, decode
+from handoff.hosts.codex.folders import bases, beside
 from handoff.hosts.codex.tools import Tools
-from handoff.hosts.reading import count, dig, string, text_of
+from handoff.hosts.reading import Json, count, dig, string, text_of
 from handoff.hosts.tail import last_records
 from handoff.session import events as ev
-from handoff.session.events import Call, Event, Plan, Reply, Said, Session
+from handoff.session.events import Call, Plan, Reply, Said, Session
 
 BOOKKEEPING = {"", "session_meta", "world_state", "token_usage_record", "inter_agent_communication_metadata"}
 REQUESTS = {"function_call", "custom_tool_call", "local_shell_call", "web_search_call"}
@@ -35,61 +35,61 @@ class Reader:
         self._turns: list[int] = []  # each prompt's place among the events
         self._spent, self._thought, self._goal = 0, 0, ""
 
-    def read(self, start: int, stop: int | None) -> Session:
+    def read(self, start: int = 0, stop: int | None = None) -> Session:
         session, meta = self.session, self._meta
         session.id, session.headless = str(meta.get("id", "")), is_headless(meta)
         session.folder = session.last_folder = str(meta.get("cwd", ""))
         session.branch, session.branch_at = string(meta, "git", "branch"), string(meta, "timestamp")
-        for path, end in [*([] if start else _bases(session.source)), (session.source, stop)]:
+        for path, end in [*([] if start else bases(session.source)), (session.source, stop)]:
             lines = reading.Lines(session, path)
-            for record in lines.records(decode, start, end):
-                if record.payload:
-                    self._take(record.type, record.timestamp, record.payload, lines)
+            for record in lines.records(start, end):
+                kind, at = string(record, "type"), string(record, "timestamp")
+                if isinstance(payload := record.get("payload"), dict):
+                    self._take(kind, at, payload, lines)
+                else:  # the first versions wrote bare items, and no events
+                    self._take("bare", at, record, lines)
         if not self._itemised:
             self.tools.forget_unwatched(self.events[max(self._turns, default=0) :])
-        if is_subagent(meta):  # its prompts are the parent agent's, or copies of the parent's session
-            session.events = reading.in_order([event for event in self.events if not isinstance(event, Said)])
-        else:
-            subagents = () if start else self._subagents()
-            session.events = reading.in_order(reading.reported_once(self.events), subagents, whole=stop is None)
         names = last_records(os.path.join(home(), "session_index.jsonl"), json.dumps(session.id).encode())
         session.title = next((str(entry.get("thread_name", "")) for entry in names), "")
+        if is_subagent(meta):
+            return reading.without_user(session)
+        subagents = ((agent, partial(self._subagent, agent)) for agent in self.tools.agents)
+        return reading.finished(session, subagents, start, stop)
+
+    def _subagent(self, agent: str) -> Session:
+        """A forked subagent's file starts with a copy of this session's calls, under new times."""
+        meta = first_record(path := beside(self.session.source, agent))
+        session = Reader(path).read() if is_subagent(meta) else Session("codex", path)
+        own = {event.target for event in self.events if isinstance(event, Call) and meta.get("forked_from_id")}
+        session.events = list(dropwhile(lambda e: not isinstance(e, Call) or e.target in own, session.events))
         return session
 
-    def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
-        """A forked subagent's file starts with a copy of this session's calls, under new times."""
-        own = {event.target for event in self.events if isinstance(event, Call)} if self.tools.agents else set()
-        for agent in self.tools.agents:
-            if (path := beside(self.session.source, agent)) and is_subagent(meta := first_record(path)):
-                events = reading.of_subagent(Reader(path).read, 0, None)
-                if meta.get("forked_from_id"):
-                    events = list(dropwhile(lambda event: not isinstance(event, Call) or event.target in own, events))
-                yield agent, events
-
-    def _take(self, kind: str, at: str, payload: Payload, lines: reading.Lines) -> None:
+    def _take(self, kind: str, at: str, payload: Json, lines: reading.Lines) -> None:
+        item = string(payload, "type")
         if kind == "event_msg":
-            self._event(at, payload.item if payload.item and payload.type == "item_completed" else payload, lines)
+            self._event(at, reading.mapping(payload.get("item")) if item == "item_completed" else payload, lines)
         elif kind == "turn_context":
-            self.session.model = payload.model or self.session.model
-            self._moved(at, payload.cwd or "")
+            self.session.model = string(payload, "model") or self.session.model
+            self._moved(at, string(payload, "cwd"))
         elif kind == "compacted":
-            text = text_of(payload.message)
+            text = text_of(payload.get("message"))
             summary = text.partition("\n")[2] if text.startswith("Another language") else text
             self.events.append(ev.Compacted(at, summary=summary))
         elif kind not in ("response_item", "bare"):
             self.session.unknown += kind not in BOOKKEEPING
-        elif payload.type in REQUESTS:
+        elif item in REQUESTS:
             self.tools.request(at, payload)
-        elif payload.type.endswith("_call_output"):
+        elif item.endswith("_call_output"):
             self.tools.output(at, payload, lines)
-        elif payload.type == "reasoning":
-            self._thought += len(text_of(payload.content) or text_of(payload.summary))
-        elif payload.type == "agent_message":
-            if text := text_of(payload.content).partition("Payload:\n")[2].strip():
-                self.events.append(ev.Report(at, payload.author.removeprefix("/root/"), text))
-        elif payload.type == "message":
-            for part in reading.objects(payload.content):
-                self._input(at, payload.role, text_of([part]), bare=kind == "bare")
+        elif item == "reasoning":
+            self._thought += len(text_of(payload.get("content")) or text_of(payload.get("summary")))
+        elif item == "agent_message":
+            if text := text_of(payload.get("content")).partition("Payload:\n")[2].strip():
+                self.events.append(ev.Report(at, string(payload, "author").removeprefix("/root/"), text))
+        elif item == "message":
+            for part in reading.objects(payload.get("content")):
+                self._input(at, string(payload, "role"), text_of([part]), bare=kind == "bare")
 
     def _input(self, at: str, role: str, text: str, bare: bool) -> None:
         if role == "developer":
@@ -106,39 +106,36 @@ class Reader:
         elif bare and role == "user":
             self._prompt(at, text)
 
-    def _event(self, at: str, event: Payload, lines: reading.Lines) -> None:
-        kind = event.type
+    def _event(self, at: str, event: Json, lines: reading.Lines) -> None:
+        kind, text = string(event, "type"), text_of(event.get("message") or event.get("content"))
         if kind in ("user_message", "UserMessage"):
-            self._prompt(at, text_of(event.message or event.content).strip(), _images(event))
-        elif kind in ("agent_message", "AgentMessage") and (text := text_of(event.message or event.content)).strip():
+            self._prompt(at, text.strip(), _images(event))
+        elif kind in ("agent_message", "AgentMessage") and text.strip():
             self.events.append(Reply(at, text))
         elif kind in ("exec_command_end", "CommandExecution"):
             self.tools.executed(at, event, lines)
         elif kind in ("patch_apply_end", "FileChange"):
             self.tools.changed(at, event)
-        elif kind == "SubAgentActivity" and event.kind == "started":
-            task, stop = event.agent_path.removeprefix("/root/"), f"interrupt_agent {event.agent_path}"
-            self.tools.agent_started(ev.JobStarted(at, event.agent_thread_id, task, "agent", stop))
         elif kind == "SubAgentActivity":
-            self.tools.agents_ended(at, {event.agent_thread_id: event.kind})
+            self.tools.agent_acted(at, event)
         elif kind == "thread_goal_updated":
-            self._set_goal(at, string(event.goal, "objective").strip())
+            self._set_goal(at, string(event, "goal", "objective").strip())
         elif kind == "Plan":
-            self.events.append(Plan(at, text_of(event.text)))
-        elif kind == "token_count" and event.info:
-            self.session.window = count(event.info, "model_context_window") or self.session.window
-            last, spent = dig(event.info, "last_token_usage"), count(event.info, "total_token_usage", "total_tokens")
+            self.events.append(Plan(at, string(event, "text")))
+        elif kind == "token_count" and (info := event.get("info")):
+            self.session.window = count(info, "model_context_window") or self.session.window
+            last, spent = dig(info, "last_token_usage"), count(info, "total_token_usage", "total_tokens")
             if (context := count(last, "input_tokens")) and spent != self._spent:  # the host repeats its counts
                 self.events.append(ev.Usage(at, context, count(last, "output_tokens"), self._thought))
                 self._thought = 0
             self._spent = spent
         elif kind == "turn_aborted":
             self.events.append(ev.Interrupted(at))
-        elif kind == "error" or (kind == "task_complete" and isinstance(event.error, dict)):
-            self.events.append(ev.Interrupted(at, text_of(event.message) or str(dig(event.error, "message"))))
-        elif kind == "thread_rolled_back" and event.num_turns > 0 and self._turns:
-            place = self._turns[-event.num_turns :][0]
-            del self._turns[-event.num_turns :]
+        elif kind == "error" or (kind == "task_complete" and isinstance(event.get("error"), dict)):
+            self.events.append(ev.Interrupted(at, text or str(dig(event, "error", "message"))))
+        elif kind == "thread_rolled_back" and (undone := count(event, "num_turns")) and self._turns:
+            place = self._turns[-undone:][0]
+            del self._turns[-undone:]
             self.events[place:] = reading.lasting(self.events[place:])
 
     def _set_goal(self, at: str, goal: str) -> None:
@@ -174,18 +171,9 @@ class Reader:
             self.events.append(ev.Moved(at, folder))
 
 
-def _images(message: Payload) -> tuple[str, ...]:
-    parts = [part for part in reading.objects(message.content) if part.get("type") in ("image", "local_image")]
-    local, inline = (paths if isinstance(paths, list) else [] for paths in (message.local_images, message.images))
+def _images(message: Json) -> tuple[str, ...]:
+    parts = [part for part in reading.objects(message.get("content")) if part.get("type") in ("image", "local_image")]
+    local, inline = (
+        paths if isinstance(paths, list) else [] for paths in (message.get("local_images"), message.get("images"))
+    )
     return (*(text_of(part.get("path")) for part in parts), *map(text_of, local), *[""] * len(inline))
-
-
-def _bases(path: str) -> list[tuple[str, int]]:
-    """A rewind or a fork holds only what is new. These are the files that it goes on from, and how far each counts."""
-    found: dict[str, int] = {}
-    while base := reading.mapping(first_record(path).get("history_base")):
-        path = beside(path, base.get("thread_id"))
-        if not path or path in found:
-            break
-        found[path] = count(base, "end_byte_offset")
-    return list(reversed(found.items()))

@@ -10,8 +10,7 @@ from typing import Any
 
 from handoff.hosts import reading
 from handoff.hosts.codex import scripts
-from handoff.hosts.codex.records import Payload, decode
-from handoff.hosts.reading import parsed, text_of
+from handoff.hosts.reading import Json, parsed, string, text_of
 from handoff.session.events import Call, Edit, Event, JobEnded, JobStarted, Read, Report, Run, Session, State
 
 SHELLS = {"exec_command", "shell", "shell_command", "local_shell", "container.exec"}
@@ -27,12 +26,13 @@ class Tools:
         self.itemised = itemised  # whether every command gets an item when it ends
         self.agents: dict[str, JobStarted] = {}
         self.set_goal = False  # whether the agent itself has just asked for a goal
-        self._waiting: dict[str, tuple[list[Call], dict[str, Any]]] = {}
+        self._waiting: dict[str, tuple[list[Call], Json]] = {}
         self._jobs: dict[str, Run | None] = {}  # by process id; None once it has ended
 
-    def request(self, at: str, payload: Payload) -> None:
-        name, given = payload.name or payload.type.removesuffix("_call"), parsed(payload.arguments or payload.action)
-        text = str(payload.input or given.get("input") or "")
+    def request(self, at: str, payload: Json) -> None:
+        name = string(payload, "name") or string(payload, "type").removesuffix("_call")
+        given = parsed(arguments := payload.get("arguments") or payload.get("action"))
+        text = str(payload.get("input") or given.get("input") or "")
         command = _command(given.get("cmd") or given.get("command")) if name in SHELLS else ""
         calls: list[Call] = []
         if name == "apply_patch" or command.startswith("apply_patch"):
@@ -44,7 +44,7 @@ class Tools:
             calls.append((Read if name == "view_image" else Call)(at, name, reading.subject(given), state))
         self.events += calls
         for call in calls[:1]:
-            call.given = len(str(payload.input or payload.arguments or payload.action or ""))
+            call.given = len(str(payload.get("input") or arguments or ""))
         self.set_goal |= name == "create_goal" or "create_goal(" in text
         if name == "exec":
             given = {"script": text, "printed": []}
@@ -55,20 +55,20 @@ class Tools:
             self.events.append(reading.todos(at, given.get("plan"), "step"))
         elif name == "request_user_input":
             self.events += reading.asked(at, given.get("questions"))
-        self._waiting[payload.call_id or ""] = calls, given
+        self._waiting[string(payload, "call_id")] = calls, given
 
-    def output(self, at: str, payload: Payload, lines: reading.Lines) -> None:
-        calls, given = self._waiting.pop(payload.call_id or "", ([], {}))
+    def output(self, at: str, payload: Json, lines: reading.Lines) -> None:
+        calls, given = self._waiting.pop(string(payload, "call_id"), ([], {}))
         if not calls:
             return
-        header, text = _split(payload.output)
+        header, text = _split(payload.get("output"))
         code = re.search(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$", header)
         running = re.search(r"(?m)^Process running with session ID (\d+)$", header)
         state = _state(int(code[1]), text) if code else "done" if header else _state_without_code(calls[0], text)
         for call in calls:
             call.state = state
         call.result, call.size = lines.keep(text, _output_on), len(text)
-        call.images = sum(part.get("type") == "input_image" for part in reading.objects(payload.output))
+        call.images = sum(part.get("type") == "input_image" for part in reading.objects(payload.get("output")))
         if isinstance(call, Run) and running:
             self._started(call, running[1])
         elif isinstance(call, Run):
@@ -76,7 +76,7 @@ class Tools:
         elif call.tool == "write_stdin":
             self._polled(at, given, {"output": text, "exit_code": code and int(code[1]), "session_id": running})
         elif call.tool == "exec" or "cell_id" in given:
-            self._script(at, call, given, payload.output)
+            self._script(at, call, given, payload.get("output"))
         elif call.tool == "request_user_input":
             questions, answers = reading.objects(given.get("questions")), parsed(parsed(text).get("answers"))
             chosen = (parsed(answers.get(str(question.get("id")))).get("answers") for question in questions)
@@ -84,39 +84,50 @@ class Tools:
                 answer.text = answer.text.replace("None of the above, user_note: ", "").replace("user_note: ", "")
                 self.events.append(answer)
         elif call.tool == "spawn_agent" and (agent := str(parsed(text).get("agent_id") or "")):
-            self.agent_started(JobStarted(at, agent, str(given.get("message"))[:200], "agent", f"close_agent {agent}"))
+            self._spawned(JobStarted(at, agent, str(given.get("message"))[:200], "agent", f"close_agent {agent}"))
         elif call.tool in ("wait_agent", "wait", "close_agent"):
             closed = {str(given.get("target") or given.get("id")): "shutdown"} if call.tool == "close_agent" else {}
             self.agents_ended(at, closed or parsed(parsed(text).get("status")))
 
-    def executed(self, at: str, item: Payload, lines: reading.Lines) -> None:
-        if item.source == "unified_exec_interaction":  # a poll of a command that has its own item
+    def executed(self, at: str, item: Json, lines: reading.Lines) -> None:
+        if item.get("source") == "unified_exec_interaction":  # a poll of a command that has its own item
             return
-        calls, _ = self._waiting.pop(item.call_id or item.id or "", ([], {}))
-        run = self._jobs.get(item.process_id or "") or next((call for call in calls if isinstance(call, Run)), None)
+        calls, _ = self._waiting.pop(_id_of(item), ([], {}))
+        run = self._jobs.get(string(item, "process_id")) or next(
+            (call for call in calls if isinstance(call, Run)), None
+        )
         if run is None:
-            self.itemised |= item.source != "user_shell"
-            tool = "!" if item.source == "user_shell" else "shell"
-            self.events.append(run := Run(at, tool, _command(item.command), folder=reading.path_of(item.cwd or "")))
-        text, code = item.aggregated_output or "", -1 if item.exit_code is None else item.exit_code
+            self.itemised |= item.get("source") != "user_shell"
+            tool = "!" if item.get("source") == "user_shell" else "shell"
+            self.events.append(
+                run := Run(at, tool, _command(item.get("command")), folder=reading.path_of(string(item, "cwd")))
+            )
+        text, code = string(item, "aggregated_output"), code if isinstance(code := item.get("exit_code"), int) else -1
         run.result, run.size = lines.keep(text, _output_on), len(text)
-        self._ended(at, run, "denied" if item.status == "declined" else _state(code, text), code)
-        self._jobs[item.process_id or ""] = None
+        self._ended(at, run, "denied" if item.get("status") == "declined" else _state(code, text), code)
+        self._jobs[string(item, "process_id")] = None
 
-    def changed(self, at: str, item: Payload) -> None:
-        if (item.call_id or item.id) not in self._waiting:  # a script's patch; any other is settled by its output
-            changes, state = parsed(item.changes), PATCHES.get(str(item.status or "completed"), "failed")
+    def changed(self, at: str, item: Json) -> None:
+        if _id_of(item) not in self._waiting:  # a script's patch; any other is settled by its output
+            changes, state = parsed(item.get("changes")), PATCHES.get(str(item.get("status") or "completed"), "failed")
             for path, change in changes.items():
-                moved = reading.string(change, "move_path")
-                removes = bool(moved) or reading.string(change, "type") == "delete"
+                moved = string(change, "move_path")
+                removes = bool(moved) or string(change, "type") == "delete"
                 self.events.append(Edit(at, "apply_patch", path, state, removes=removes))
                 self.events += [Edit(at, "apply_patch", moved, state)] * bool(moved)
 
-    def agent_started(self, job: JobStarted) -> None:
+    def agent_acted(self, at: str, item: Json) -> None:
+        agent, path = string(item, "agent_thread_id"), string(item, "agent_path")
+        if item.get("kind") == "started":
+            self._spawned(JobStarted(at, agent, path.removeprefix("/root/"), "agent", f"interrupt_agent {path}"))
+        else:
+            self.agents_ended(at, {agent: string(item, "kind")})
+
+    def _spawned(self, job: JobStarted) -> None:
         self.events.append(job)
         self.agents[job.id] = job
 
-    def agents_ended(self, at: str, statuses: dict[str, Any]) -> None:
+    def agents_ended(self, at: str, statuses: Json) -> None:
         for agent, status in statuses.items():
             word, report = next(iter(status.items()), ("", "")) if isinstance(status, dict) else (str(status), "")
             if word in STATES:
@@ -133,7 +144,7 @@ class Tools:
         gone = {job for job, run in self._jobs.items() if run and not run.job}
         self.events[:] = [event for event in self.events if not (isinstance(event, JobStarted) and event.id in gone)]
 
-    def _script(self, at: str, call: Call, given: dict[str, Any], output: Any) -> None:
+    def _script(self, at: str, call: Call, given: Json, output: Any) -> None:
         """A script may outlast its call, and then ends in a later one that waits for its cell."""
         given = self._waiting.pop(f"cell {given['cell_id']}", ([], {}))[1] if "cell_id" in given else given
         head, *printed = [text_of([part]) for part in reading.objects(output)] or [text_of(output)]
@@ -156,7 +167,7 @@ class Tools:
                     elif isinstance(code := result.get("exit_code"), int):
                         self._ended(at, run, _state(code, text), code)
 
-    def _polled(self, at: str, given: dict[str, Any], result: dict[str, Any]) -> None:
+    def _polled(self, at: str, given: Json, result: Json) -> None:
         if run := self._jobs.get(str(given.get("session_id"))):
             run.result = (run.output + text_of(result.get("output")))[-JOB_OUTPUT:]
             run.state = "pending" if result.get("session_id") else "done"  # no longer known to be running
@@ -173,8 +184,12 @@ class Tools:
             self._jobs[run.job] = None
             self.events.append(JobEnded(at, run.job, state, run.exit))
 
-    def _folder(self, given: dict[str, Any]) -> str:
+    def _folder(self, given: Json) -> str:
         return reading.within(self.session.last_folder, str(given.get("workdir") or "")) or self.session.last_folder
+
+
+def _id_of(item: Json) -> str:
+    return string(item, "call_id") or string(item, "id")
 
 
 def _state(code: int, text: str) -> State:
@@ -203,8 +218,9 @@ def _split(output: Any) -> tuple[str, str]:
 
 
 def _output_on(line: bytes) -> str:
-    payload = decode(line).payload or Payload()
-    return (payload.item or payload).aggregated_output or _split(payload.output)[1]
+    record = reading.decode(line)
+    payload = record.get("payload", record)
+    return string(payload.get("item", payload), "aggregated_output") or _split(payload.get("output"))[1]
 
 
 def _command(words: Any) -> str:

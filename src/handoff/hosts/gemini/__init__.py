@@ -51,16 +51,10 @@ class Gemini:
 
         return Reader(source).read(start, stop)
 
-    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
-        from handoff.hosts.gemini.chat import sessions
-        from handoff.hosts.reading import of_project
-
-        return of_project(sessions(home(), root), root)
-
-    def locate(self, prefix: str) -> list[Found]:
+    def sessions(self, root: str = "", prefix: str = "", known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.gemini.chat import sessions
 
-        return [found for found, _ in sessions(home()) if found.id.startswith(prefix)]
+        return sessions(home(), root, prefix)
 
     def context_tokens(self, source: str) -> int:
         for record in last_records(source, b'"tokens":{', ACKNOWLEDGEMENT.encode()):

@@ -9,14 +9,11 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from msgspec import Struct, field
-
 from handoff import MARKER
 from handoff.hosts import reading
 from handoff.hosts.gemini import ACKNOWLEDGEMENT, WINDOW
 from handoff.hosts.hook import FEEDBACK
-from handoff.hosts.lenient import decoder
-from handoff.hosts.reading import count, dig, string
+from handoff.hosts.reading import Json, count, decode, dig, objects, string
 from handoff.hosts.transcripts import Found, document
 from handoff.session import events as ev
 from handoff.session.events import Call, Edit, Event, Read, Run, Said, Session, State
@@ -33,123 +30,97 @@ STATES: dict[str, State] = {"success": "done", "error": "failed", "cancelled": "
 KINDS = {"run_shell_command": Run, "replace": Edit, "write_file": Edit, "read_file": Read}
 
 
-class Record(Struct, gc=False, rename="camel"):
-    """A header, a message or an operation."""
-
-    session_id: str = ""
-    project_hash: str = ""
-    kind: str = ""
-    summary: str = ""
-    messages: "list[Record] | None" = None
-    id: str = ""
-    type: str = ""
-    timestamp: str = ""
-    content: Any = None
-    display_content: Any = None
-    model: str = ""
-    thoughts: Any = None
-    tokens: Any = None
-    tool_calls: list[dict[str, Any]] = []
-    update: "Record | None" = field(default=None, name="$set")
-    patch: Any = field(default=None, name="$patch")
-    rewind_to: str = field(default="", name="$rewindTo")
-
-
-decode = decoder(Record)
-
-
 class Reader:
     def __init__(self, source: str, folder: str = "") -> None:
         self.session = Session("gemini", source, folder=folder or _folder(source))
         self.lines = reading.Lines(self.session, source)
         self._messages: dict[str, list[Event]] = {}
-        self._fresh: list[Record] = []  # the messages added since the last other operation
+        self._fresh: list[Json] = []  # the messages added since the last other operation
         self._originals: dict[str, str] = {}  # of the prompts that a compression copied
 
-    def read(self, start: int, stop: int | None) -> Session:
+    def read(self, start: int = 0, stop: int | None = None) -> Session:
         session = self.session
         with open(session.source, "rb") as file:
             first = file.readline(4096)
         if b'"sessionId"' in first and b'"messages"' not in first:
-            header = next(self.lines.records(decode, 0, 1), Record())
-            for record in self.lines.records(decode, start, stop):
+            header = next(self.lines.records(0, 1), {})
+            for record in self.lines.records(start, stop):
                 self._take(record)
         else:
             header = document(session.source, decode)
-            messages = (header.messages or [])[:stop]
+            messages = objects(header.get("messages"))[:stop]
             session.end = len(messages)
             self._messages = {str(n): self._events(message) for n, message in enumerate(messages[start:])}
-        session.id, session.title = header.session_id, session.title or header.summary
-        session.headless = header.kind == "subagent"
-        events = (event for events in self._messages.values() for event in events)
-        session.events = [event for event in events if not (session.headless and isinstance(event, Said))]
-        session.folder = session.last_folder = session.folder or _hashed_folder(session.events, header.project_hash)
-        session.window = WINDOW if session.model.startswith("gemini-") else 0
-        subagents = () if start or session.headless else self._subagents()
-        session.events = reading.in_order(session.events, subagents, whole=stop is None)
-        return session
+        session.id, session.title = string(header, "sessionId"), session.title or string(header, "summary")
+        session.headless = header.get("kind") == "subagent"
+        session.events = [event for events in self._messages.values() for event in events]
+        session.folder = session.folder or _hashed_folder(session.events, string(header, "projectHash"))
+        session.last_folder, session.window = session.folder, WINDOW if session.model.startswith("gemini-") else 0
+        if session.headless:
+            return reading.without_user(session)
+        paths = Path(session.source).parent.glob((re.sub(r"[^\w-]", "_", session.id) or "_") + "/*.jsonl")
+        subagents = ((path.stem, Reader(str(path), session.folder).read) for path in sorted(paths))
+        return reading.finished(session, subagents, start, stop)
 
-    def _subagents(self) -> Iterator[tuple[str, list[Event]]]:
-        name = re.sub(r"[^\w-]", "_", self.session.id) or "_"
-        for path in sorted(Path(self.session.source).parent.glob(f"{name}/*.jsonl")):
-            yield path.stem, reading.of_subagent(Reader(str(path), self.session.folder).read, 0, None)
-
-    def _take(self, record: Record) -> None:
-        if record.id:
-            self._fresh += [record] if record.id not in self._messages else []
-            self._messages[record.id] = self._events(record)
+    def _take(self, record: Json) -> None:
+        """A record is a header, a message or an operation."""
+        if key := string(record, "id"):
+            self._fresh += [record] if key not in self._messages else []
+            self._messages[key] = self._events(record)
             return
-        if record.rewind_to:
-            self._rewind(self._originals.get(record.rewind_to, record.rewind_to))
-        elif dig(record.patch, "removeIds"):
+        if key := string(record, "$rewindTo"):
+            self._rewind(self._originals.get(key, key))
+        elif dig(record, "$patch", "removeIds"):
             self._replaced()
-        elif record.update:
-            self.session.title = record.update.summary or self.session.title
-            if record.update.messages is not None:
-                self._set_messages(record.update.messages)
-        elif not (record.session_id or record.patch):
+        elif update := record.get("$set"):
+            self.session.title = string(update, "summary") or self.session.title
+            if dig(update, "messages") is not None:
+                self._set_messages(objects(update["messages"]))
+        elif "sessionId" not in record and "$patch" not in record:
             self.session.unknown += 1
         self._fresh = []
 
-    def _set_messages(self, messages: list[Record]) -> None:
+    def _set_messages(self, messages: list[Json]) -> None:
         replacing, self._fresh = any(self._messages.values()), []
         for message in messages:
-            if message.id not in self._messages:
+            if string(message, "id") not in self._messages:
                 self._take(message)
         if replacing:
             self._replaced()
 
     def _replaced(self) -> None:
         """A compression adds a summary and a copy of the tail, then removes the rest. We keep the originals instead."""
-        copies = {record.id: self._messages.pop(record.id) for record in self._fresh}
+        copies = {record["id"]: self._messages.pop(record["id"]) for record in self._fresh}
         prompts = {e.text: key for key, events in self._messages.items() for e in events if isinstance(e, Said)}
-        for before, record in zip([Record(), *self._fresh], self._fresh, strict=False):
-            self._messages[record.id] = []
-            if _texts(record.content) == [ACKNOWLEDGEMENT]:
-                self._messages[record.id] = [ev.Compacted(record.timestamp, summary="".join(_texts(before.content)))]
-            for event in copies[record.id]:
+        for before, record in zip([{}, *self._fresh], self._fresh, strict=False):
+            self._messages[record["id"]] = []
+            if _texts(record.get("content")) == [ACKNOWLEDGEMENT]:
+                summary = "".join(_texts(before.get("content")))
+                self._messages[record["id"]] = [ev.Compacted(string(record, "timestamp"), summary=summary)]
+            for event in copies[record["id"]]:
                 if isinstance(event, Said) and event.text in prompts:
-                    self._originals[record.id] = prompts[event.text]
+                    self._originals[record["id"]] = prompts[event.text]
 
     def _rewind(self, key: str) -> None:
         keys = list(self._messages)
         for later in keys[keys.index(key) if key in keys else 0 :]:
             self._messages[later] = reading.lasting(self._messages[later])
 
-    def _events(self, message: Record) -> list[Event]:
-        at, texts = message.timestamp, _texts(message.content)
-        if message.type == "user":
-            return self._user(at, texts, "".join(_texts(message.display_content)), _images(message.content))
+    def _events(self, message: Json) -> list[Event]:
+        at, kind, texts = string(message, "timestamp"), message.get("type"), _texts(content := message.get("content"))
+        if kind == "user":
+            return self._user(at, texts, "".join(_texts(message.get("displayContent"))), _images(content))
         text = "".join(texts)
-        if message.type == "error" or (message.type == "info" and text == "Request cancelled."):
-            return [ev.Interrupted(at, text if message.type == "error" else "")]
-        if message.type != "gemini":
+        if kind == "error" or (kind == "info" and text == "Request cancelled."):
+            return [ev.Interrupted(at, text if kind == "error" else "")]
+        if kind != "gemini":
             return []
-        self.session.model = message.model or self.session.model
-        tokens, thought = message.tokens, sum(len(string(t, "description")) for t in reading.objects(message.thoughts))
+        self.session.model = string(message, "model") or self.session.model
+        tokens = message.get("tokens")
+        thought = sum(len(string(each, "description")) for each in objects(message.get("thoughts")))
         events: list[Event] = [ev.Usage(at, count(tokens, "input"), count(tokens, "output"), thought)] if tokens else []
         events += [ev.Reply(at, text)] if text.strip() and text not in FILLERS else []
-        for place, call in enumerate(message.tool_calls):
+        for place, call in enumerate(objects(message.get("toolCalls"))):
             events += self._call(string(call, "timestamp") or at, call, place)
         return events
 
@@ -171,7 +142,7 @@ class Reader:
         # The host joins the text of all hooks.
         return events + [event for note in notes for event in reading.received(at, note[max(0, note.find(MARKER)) :])]
 
-    def _call(self, at: str, tool: dict[str, Any], place: int) -> list[Event]:
+    def _call(self, at: str, tool: Json, place: int) -> list[Event]:
         name, given, text = string(tool, "name"), reading.mapping(tool.get("args")), _output(tool)
         kind, state = KINDS.get(name, Call), STATES.get(string(tool, "status"), "pending")
         target = str(given.get("command" if kind is Run else "file_path") or given.get("absolute_path") or "")
@@ -188,7 +159,7 @@ class Reader:
         return [call, *_outcome(call, given, text)]
 
 
-def _outcome(call: Call, given: dict[str, Any], text: str) -> Iterator[Event]:
+def _outcome(call: Call, given: Json, text: str) -> Iterator[Event]:
     at = call.at
     if call.tool == "ask_user":
         yield from (questions := reading.asked(at, given.get("questions")))
@@ -232,25 +203,25 @@ def _ran(run: Run, text: str) -> list[Event]:
 
 
 def _texts(content: Any) -> list[str]:
-    parts = reading.objects(content if isinstance(content, list) else [content])
+    parts = objects(content if isinstance(content, list) else [content])
     texts = [part["text"] for part in parts if isinstance(part.get("text"), str) and not part.get("thought")]
     return [content] if isinstance(content, str) else texts
 
 
 def _images(parts: Any) -> int:
     """Among the parts of a message, or of a tool's response."""
-    own = sum(string(part, "inlineData", "mimeType").startswith("image/") for part in reading.objects(parts))
-    return own + sum(_images(dig(part, "functionResponse", "parts")) for part in reading.objects(parts))
+    own = sum(string(part, "inlineData", "mimeType").startswith("image/") for part in objects(parts))
+    return own + sum(_images(dig(part, "functionResponse", "parts")) for part in objects(parts))
 
 
-def _output(tool: dict[str, Any]) -> str:
-    responses = (dig(part, "functionResponse", "response") for part in reading.objects(tool.get("result")))
+def _output(tool: Json) -> str:
+    responses = (dig(part, "functionResponse", "response") for part in objects(tool.get("result")))
     text = "\n".join(str(dig(response, "output") or dig(response, "error") or "") for response in responses if response)
     return text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>").removeprefix("Output: ")
 
 
 def _output_on(place: int, line: bytes) -> str:
-    return "".join(map(_output, decode(line).tool_calls[place : place + 1]))
+    return "".join(map(_output, objects(decode(line).get("toolCalls"))[place : place + 1]))
 
 
 def _folder(chat: str) -> str:
@@ -271,8 +242,8 @@ def _hashed_folder(events: list[Event], digest: str) -> str:
     return next((str(up) for path in paths for up in PurePath(path).parents if _hash(str(up)) == digest), "")
 
 
-def sessions(home: str, root: str = "") -> Iterator[tuple[Found, str]]:
-    """Each session with its folder. One that was resumed in a newer version has two files, and the newest counts."""
+def sessions(home: str, root: str, prefix: str) -> list[Found]:
+    """One that was resumed in a newer version has two files, and the newest counts."""
     latest = {}
     paths = glob.glob(os.path.join(glob.escape(home), "tmp", "*", "chats", "session-*.json*"))
     for path in sorted(paths, key=os.path.getmtime):
@@ -283,4 +254,4 @@ def sessions(home: str, root: str = "") -> Iterator[tuple[Found, str]]:
         if key and not unused and not re.search(rb'"kind":\s*"subagent"', head[:400]):
             folder = _folder(path) or (root if _hash(root).encode() in head[:400] else "")
             latest[key[1]] = Found("gemini", key[1].decode(errors="replace"), path, os.path.getmtime(path)), folder
-    yield from latest.values()
+    return reading.among(latest.values(), root, prefix)

@@ -46,16 +46,10 @@ class OpenCode:
 
         return read(source, start, stop)
 
-    def sessions(self, root: str, known: dict[str, Found] | None = None) -> list[Found]:
-        from handoff.hosts.opencode.storage import sessions
-        from handoff.hosts.reading import of_project
-
-        return of_project(sessions(data_folder()), root)
-
-    def locate(self, prefix: str) -> list[Found]:
+    def sessions(self, root: str = "", prefix: str = "", known: dict[str, Found] | None = None) -> list[Found]:
         from handoff.hosts.opencode.storage import sessions
 
-        return [found for found, _ in sessions(data_folder()) if found.id.startswith(prefix)]
+        return sessions(data_folder(), root, prefix)
 
     def context_tokens(self, source: str) -> int:
         """A database has no end to glance at. The plugin puts the count into each payload instead."""

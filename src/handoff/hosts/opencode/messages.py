@@ -1,7 +1,4 @@
-"""OpenCode's messages and their parts, as events.
-
-The host has changed these shapes often, so they stay plain JSON, and each field is checked where it is used.
-"""
+"""OpenCode's messages and their parts, as events."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -9,7 +6,7 @@ from typing import Any
 
 from handoff import clock
 from handoff.hosts import reading
-from handoff.hosts.reading import count, dig, objects, string
+from handoff.hosts.reading import Json, count, dig, objects, string
 from handoff.session import events as ev
 from handoff.session.events import PASTE_CLOSE, PASTE_OPEN, Call, Compacted, Edit, Read, Run, Said, Session, State
 
@@ -20,8 +17,6 @@ NOTICE = r'<(task|subagent|shell) \w+="([^"]+)" state="(?!running)(\w+)"(?: desc
 CUT_SHORT = r"_metadata>\s*(?:\w+ tool terminated command|User aborted the command)"
 # Plugins send prompts as the user. They mark them with a banner in capitals, or with a comment at the end.
 FROM_PLUGIN = r"\A\[[A-Z]+[ _:-]+[A-Z][A-Z\d _:-]+\]|<!-- [A-Z]+_[A-Z_]+ -->\Z"
-
-Json = dict[str, Any]
 
 
 class Reader:
@@ -46,9 +41,7 @@ class Reader:
             if created >= start:
                 session.end, at = created + 1, clock.stamp((created + 0.5) / 1000) if created else ""
                 (self._user if string(info, "role") == "user" else self._assistant)(at, info, objects(parts))
-        if about.get("parentID"):
-            session.events = [event for event in self.events if not isinstance(event, Said)]
-        return session
+        return reading.without_user(session) if about.get("parentID") else session
 
     def _user(self, at: str, info: Any, parts: list[Json]) -> None:
         commands = [typed for part in parts if (typed := string(part, "metadata", "handoffTyped"))]  # by our plugin

@@ -11,28 +11,20 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from msgspec import Raw, Struct, json
+from msgspec import Raw, json
 
 from handoff.errors import HandoffError
 from handoff.hosts import reading
-from handoff.hosts.lenient import decoder
-from handoff.hosts.opencode.messages import Json, Reader, output_of
-from handoff.hosts.reading import count, parsed, string
+from handoff.hosts.opencode.messages import Reader, output_of
+from handoff.hosts.reading import Json, count, decode, parsed, string
 from handoff.hosts.transcripts import Found, document, file_of, value_of
 from handoff.session.events import Session
 
 BULK = 4096  # a longer result stays in the database until it is asked for
 TABLES = ("session", "message", "part", "session_v2", "session_message", "sqlite_master")
 
-decode = json.Decoder(Json).decode
 
-
-class Export(Struct):
-    info: object = None
-    messages: list[Raw] | None = None  # decoded one at a time, since they hold whole files and diffs
-
-
-def read(source: str, start: int, stop: int | None) -> Session:
+def read(source: str, start: int = 0, stop: int | None = None) -> Session:
     session, path = Session("opencode", source), file_of(source)
     with open(path, "rb") as file:
         head = file.read(16)
@@ -41,35 +33,33 @@ def read(source: str, start: int, stop: int | None) -> Session:
             table, about = _about(database, path, source[len(path) + 1 :])
             session.source, rows = f"{path}#{about['id']}", _rows if table == "session" else _rows_of_version_2
             reader = Reader(session, partial(_keep, path) if table == "session" else None)
-            reader.read(about, rows(database, session, about["id"]), start, stop)
+            session = reader.read(about, rows(database, session, about["id"]), start, stop)
             children = database.execute(f"SELECT id FROM {table} WHERE parent_id = ?", [session.id]).fetchall()
-        keys = [] if start or about["parentID"] else [str(key) for (key,) in children]
-        subagents = ((key, reading.of_subagent(read, f"{path}#{key}", 0, None)) for key in keys)
-        session.events = reading.in_order(session.events, subagents, whole=stop is None)
-        return session
-    if (export := document(path, decoder(Export))).messages is not None:
-        messages = (parsed(value_of(message)) for message in export.messages)
-        return Reader(session).read(parsed(export.info), messages, start, stop)
+        subagents = ((str(key), partial(read, f"{path}#{key}")) for (key,) in children if not about["parentID"])
+        return reading.finished(session, subagents, start, stop)
+    fields = document(path, json.Decoder(dict[str, Raw]).decode)
+    if "info" in fields:  # an export, whose messages are decoded one at a time, since they hold whole files and diffs
+        listed = value_of(fields.get("messages", b""), json.Decoder(list[Raw]).decode) or []
+        return Reader(session).read(parsed(value_of(fields["info"])), map(parsed, map(value_of, listed)), start, stop)
     about = document(path, decode)
     storage = Path(path).absolute().parent.parent.parent
     return Reader(session).read(about, _files(session, storage, string(about, "id")), start, stop)
 
 
-def sessions(data: str) -> Iterator[tuple[Found, str]]:
-    """Each session with its folder. The host leaves the older files behind when it moves them into the database."""
-    seen = set()
+def sessions(data: str, root: str, prefix: str) -> list[Found]:
+    """The host leaves the older files behind when it moves them into the database."""
+    found: dict[str, tuple[Found, str]] = {}
     for path in glob.glob(os.path.join(glob.escape(data), "opencode*.db")):
         with suppress(HandoffError), _database(path) as database:
             for table in _session_tables(database):
                 query = f"SELECT id, directory, time_updated FROM {table} WHERE parent_id IS NULL"
-                for key, folder, updated in database.execute(query).fetchall():
-                    if key not in seen:
-                        seen.add(key)
-                        yield Found("opencode", key, f"{path}#{key}", (updated or 0) / 1000), folder
+                for key, folder, updated in database.execute(query):
+                    found.setdefault(key, (Found("opencode", key, f"{path}#{key}", (updated or 0) / 1000), folder))
     for file in Path(data).glob("storage/session/*/ses_*.json"):
         with suppress(HandoffError):
-            if file.stem not in seen and not (about := document(str(file), decode)).get("parentID"):
-                yield Found("opencode", file.stem, str(file), file.stat().st_mtime), string(about, "directory")
+            if (key := file.stem) not in found and not (about := document(str(file), decode)).get("parentID"):
+                found[key] = Found("opencode", key, str(file), file.stat().st_mtime), string(about, "directory")
+    return reading.among(found.values(), root, prefix)
 
 
 @contextmanager
