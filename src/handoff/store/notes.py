@@ -32,6 +32,7 @@ LATEST: tuple[Shelf, ...] = (*UNTAKEN, "delivered")  # the last notes of their l
 IN_CHAINS: tuple[Shelf, ...] = (*LATEST, "continued")
 SHELVES: tuple[Shelf, ...] = (*IN_CHAINS, "replaced")
 MAX_LINE = 16 * 1024 * 1024
+_DECODER = json.JSONDecoder()
 
 
 class Stored:
@@ -78,7 +79,7 @@ class Stored:
     def load(self) -> Stored:
         try:
             line = self.line(0)
-            fields = json.JSONDecoder().raw_decode(line, line.index("{"))[0]
+            fields = _DECODER.raw_decode(line, line.index("{"))[0]
         except (ValueError, RecursionError):
             raise HandoffError(f"{self.path} is damaged: its first line is not handoff's header.") from None
         if fields.get("format") not in (1, FORMAT):
@@ -87,7 +88,7 @@ class Stored:
             mark = (-1, fields.get("until", ""))
             fields |= {"saved_at": mark, "settled_at": mark, "asked_at": mark}
             fields["kind"] = "automatic" if fields.get("overtaken") else fields.get("kind", "")
-        vars(self).update({key: value for key, value in fields.items() if key in FIELDS})
+        vars(self).update({key: fields[key] for key in fields.keys() & FIELDS})
         return self
 
     def header(self) -> dict[str, Any]:
