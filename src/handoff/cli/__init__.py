@@ -39,6 +39,6 @@ def _plain_brief(name: str | None = None) -> None:
     from handoff.store import lookup
 
     gc.disable()
-    session = lookup.find_session(name, lookup.here(), lean=True)
+    session = lookup.find_session(name, lookup.here())
     print(brief(session), end="", flush=True)
     os._exit(0)

@@ -23,7 +23,7 @@ def command(name: str | None, copy: bool, budget: int, as_json: bool) -> None:
     """Print a session's automatic note, and store nothing."""
     if budget and budget < LEAST_BUDGET:
         raise click.BadParameter(f"a note needs at least {LEAST_BUDGET}.", param_hint="--budget")
-    session = lookup.find_session(name, lookup.here(), lean=True)
+    session = lookup.find_session(name, lookup.here())
     note = brief(session, budget)
     if as_json:
         skipped = {"damaged_lines": session.damaged, "unknown_records": session.unknown}

@@ -124,7 +124,7 @@ def _item(note: Note, id: str) -> Item:
 
 
 def _current(name: str | None) -> tuple[Note, Stored]:
-    work = lookup.find_work(name, lookup.here(), lean=True)
+    work = lookup.find_work(name, lookup.here())
     if isinstance(work, Stored):
         return contents.read(work), work
     made = save.make(work)
@@ -134,7 +134,7 @@ def _current(name: str | None) -> tuple[Note, Stored]:
 def _change(name: str | None, change: Callable[[Note], object]) -> Note:
     """A session that is under way gets a note at once, and its later ones build on that."""
     with locked(lookup.here()):
-        work = lookup.find_work(name, lookup.here(), lean=True)
+        work = lookup.find_work(name, lookup.here())
         if not isinstance(work, Stored):
             request = save.SaveRequest(cause="made when the user changed its rules", by_hand=change, goes_on=True)
             return save.save(work, request).note

@@ -29,7 +29,7 @@ def command(
     if draft and writer is not None:
         raise click.UsageError("Give --draft or --writer, not both.")
     text = read_input(draft) if draft else None
-    session = lookup.find_session(session_name, lookup.here(), lean=writer is None)
+    session = lookup.find_session(session_name, lookup.here())
     cause = "saved by command from a draft" if draft else "saved by command, with no model"
     if writer is not None:
         from handoff.verify.writer import write_draft

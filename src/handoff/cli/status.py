@@ -28,7 +28,7 @@ def command(name: str | None, line: bool, html: str | None, window: int | None, 
         return
     if html and html.endswith((".jsonl", ".json", ".db")):  # `status --html SESSION` is an easy slip
         raise click.UsageError(f"--html takes the page to write, and {html} looks like a transcript.")
-    session = lookup.find_session(name, lookup.here())
+    session = lookup.find_session(name, lookup.here(), lean=False)
     state = sessions.find_or_new(session.id)
     saved = state.own_notes()
     status = measure(

@@ -53,6 +53,6 @@ def _measure(name: str) -> tuple[int, int]:
     from handoff.status.tokens import in_context
     from handoff.store import lookup
 
-    session = lookup.find_session(name, lookup.here())
+    session = lookup.find_session(name, lookup.here(), lean=False)
     window = session.window or sessions.find_or_new(session.id).window
     return in_context(session.events), HOSTS[session.host].compaction_point(window)

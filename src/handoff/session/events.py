@@ -66,9 +66,6 @@ class Read(Call):
     """A file read."""
 
 
-CALLS = frozenset({Call, Run, Edit, Read})  # for loops over a whole session: `isinstance` is slow on a Struct
-
-
 class Skill(Event):
     """A skill that was loaded, by the user or by the agent."""
 

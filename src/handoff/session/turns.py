@@ -4,30 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from handoff.session import events as ev
 from handoff.session import phrases
-from handoff.session.events import (
-    CALLS,
-    Asked,
-    Call,
-    Compacted,
-    Event,
-    Interrupted,
-    JobEnded,
-    Plan,
-    Recap,
-    Reply,
-    Report,
-    Run,
-    Said,
-    Skill,
-)
+from handoff.session.events import Asked, Call, Event, Interrupted, Plan, Reply, Report, Run, Said
 
 Kind = Literal["answer", "remark", "approved", "proposed", "rejected", "report", "summary", "commit", "calls"]
 Ending = Literal["answered", "interrupted", "error", "unfinished"]
 
-_ACTS = CALLS | {Said, Reply, Plan, Asked, Interrupted, JobEnded, Report, Recap, Compacted, Skill}
-_GOING_ON = CALLS | {Interrupted}
-_SPOKEN = _GOING_ON | {Reply, JobEnded, Report}
+# Sets of types, since `isinstance` is slow on a Struct and a session can hold many thousands of calls.
+_GOING_ON = {Call, Run, ev.Edit, ev.Read, Interrupted}
+_SPOKEN = _GOING_ON | {Reply, ev.JobEnded, Report}
+_ACTS = _SPOKEN | {Said, Plan, Asked, ev.Recap, ev.Compacted, ev.Skill}
 
 
 def split(events: list[Event], since: int = 0) -> list[list[Event]]:
@@ -41,12 +28,12 @@ def split(events: list[Event], since: int = 0) -> list[list[Event]]:
             if saving or event.channel in ("prompt", "command") or (event.channel == "queued" and resting):
                 found.append([])
             saving = phrases.asks_to_save(event.text)
-        elif saving and resting and kind in (JobEnded, Report):
+        elif saving and resting and kind in (ev.JobEnded, Report):
             saving = False
             found.append([])
         if place >= since and not saving:
             found[-1].append(event)
-        resting = kind is Reply or kind is Interrupted or (resting and kind in (Recap, Compacted))
+        resting = kind is Reply or kind is Interrupted or (resting and kind in (ev.Recap, ev.Compacted))
     return [turn for turn in found if turn]
 
 
@@ -94,7 +81,7 @@ def findings(turn: list[Event]) -> Iterator[tuple[int, Kind, str, str]]:
             yield place, event.state, event.text, event.path
         elif type(event) is Report:
             yield place, "report", event.text, event.task
-        elif type(event) is Recap or type(event) is Compacted:
-            yield place, "summary", event.text if isinstance(event, Recap) else event.summary, ""
+        elif type(event) is ev.Recap or type(event) is ev.Compacted:
+            yield place, "summary", event.text if isinstance(event, ev.Recap) else event.summary, ""
         elif type(event) is Run and event.state == "done" and "git commit" in event.target:
             yield place, "commit", "\n".join(re.findall(r"(?m)^\[.+ [\da-f]{7,}\] .+", event.output)), ""

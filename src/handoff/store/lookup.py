@@ -29,7 +29,7 @@ def own_session(name: str, root: str) -> Session | None:
     """By path or the start of an id, and never another repository's: the agent may ask without permission."""
     own = [found for place in projects.worktrees(root) for found in sessions_of(place, moved=True)]
     matches = [f for f in own if f.source == os.path.abspath(name) or (len(name) >= 4 and f.id.startswith(name))]
-    return _only(name, matches, lean=False) if matches else None
+    return _only(name, matches, lean=True) if matches else None
 
 
 def _only(name: str, matches: list[Found], *, lean: bool) -> Session:
@@ -39,7 +39,7 @@ def _only(name: str, matches: list[Found], *, lean: bool) -> Session:
     return HOSTS[latest.host].read(latest.source, lean=lean)
 
 
-def find_session(name: str | None, root: str, *, lean: bool = False) -> Session:
+def find_session(name: str | None, root: str, *, lean: bool = True) -> Session:
     """By path, id, prefix of an id, or name. With none, this project's latest session that a person took part in."""
     if name and os.path.isfile(file_of(name)) and not lines.is_stored(name):
         return read_session(os.path.abspath(name), lean=lean)
@@ -88,20 +88,20 @@ def root_of(session: Session) -> str:
     return project.session_root(session.folder, session.last_folder) if os.path.isdir(session.folder) else ""
 
 
-def find_work(name: str | None, root: str, *, lean: bool = False) -> Stored | Session:
+def find_work(name: str | None, root: str) -> Stored | Session:
     """A line of work where it stands now: its last note, or the session that has gone on from there."""
     if name and not lines.matching(name, root):
-        return find_session(name, root, lean=lean)
+        return find_session(name, root)
     stored = lines.find(name, root) if name else next(lines.latest([root]), None)
     if stored and stored.shelf == "delivered":
         holders = [state for state in sessions.every() if state.received == stored.file and not state.ended]
         for state in sorted(holders, key=lambda state: -state.received_at):
             if name and os.path.isfile(file_of(state.transcript)):
-                return read_session(state.transcript, lean=lean)
+                return read_session(state.transcript, lean=True)
     if name and stored:
         return stored
     try:
-        session = find_session(None, root, lean=lean)
+        session = find_session(None, root)
     except HandoffError:
         return stored or lines.find(None, root)
     if stored is None or stored.session == session.id or sessions.find_or_new(session.id).received == stored.file:

@@ -53,4 +53,5 @@ def _numbered(number: int, note: Note, stored: Stored) -> turns.Turn:
 
 
 def _session(id: str, source: str) -> Session | None:
-    return read_session(source) if os.path.isfile(file_of(source)) and not sessions.forgotten_at(id) else None
+    is_there = os.path.isfile(file_of(source)) and not sessions.forgotten_at(id)
+    return read_session(source, lean=True) if is_there else None
