@@ -1,6 +1,5 @@
 """The hooks' error boundary: whatever happens, exit 0 in time, and leave a line in the log."""
 
-import gc
 import json
 import os
 import sys
@@ -57,7 +56,6 @@ class _LateSite:
 
 
 def _begin() -> None:
-    gc.disable()
     if sys.flags.no_site:
         sys.meta_path.append(_LateSite())  # type: ignore[arg-type]
     deadline.start()
