@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 
-from handoff.hooks.log import log
+from handoff.hooks import log
 
 QUICK = 1.7  # seconds, for a hook that reads no transcript
 PATIENT = 12.0  # a transcript of a gigabyte on a cold disk; the hosts allow us 15
@@ -33,7 +33,7 @@ def _watch() -> None:
     while (left := _ends_at - time.monotonic()) > 0:
         time.sleep(left)
     # In a thread of its own, since the disk may be what hangs.
-    threading.Thread(target=log, args=["a hook ran out of time and gave up"], daemon=True).start()
+    threading.Thread(target=log.append, args=["a hook ran out of time and gave up"], daemon=True).start()
     os.write(sys.stdout.fileno(), _last_words.encode())
     time.sleep(0.1)
     os._exit(0)
