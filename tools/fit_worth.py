@@ -18,7 +18,7 @@ from handoff.hosts.transcripts import read_session
 from handoff.note.text import safe
 from handoff.session import weights as generated
 from handoff.session.events import Said
-from handoff.session.words import described, utterances
+from handoff.session.words import described, messages
 from handoff.session.worth import PASTE_WORTH, chance, worth
 
 BUDGET = 10_000  # about the user's share of the Turns section
@@ -32,9 +32,9 @@ LEAST = 0.15  # a smaller weight changes no choice, and is not written
 PRIOR = {
     **dict.fromkeys(("binding", "answer", "size", "defines"), 1.0),
     **dict.fromkeys(("wish", "should", "choose", "propose", "opinion", "casual"), 0.6),
-    **dict.fromkeys(("scope", "correct", "interjected", "we", "i", "negation", "only"), 0.3),
-    **dict.fromkeys(("opens_task", "opens_ask", "asks", "long_message", "beside_paste", "link"), -0.5),
-    **dict.fromkeys(("quoted", "polished", "opens_question", "tiny", "leads_in", "document"), -1.0),
+    **dict.fromkeys(("scope", "correct", "interjected", "negation", "only"), 0.3),
+    **dict.fromkeys(("chore", "long_message", "beside_paste", "link"), -0.5),
+    **dict.fromkeys(("quoted", "polished", "asks", "tiny", "leads_in", "document"), -1.0),
 }
 
 Weights = dict[str, float]
@@ -60,8 +60,8 @@ def owner(file: str) -> str:
 def read_rows(corpus: Path, file: str, labels: list[dict[str, str]]) -> list[Row]:
     events = read_session(str(corpus / file)).events
     rows = []
-    for utterance in utterances(events, safe):
-        said = events[utterance.place]
+    for place, message in messages(events, safe).items():
+        said = events[place]
         assert isinstance(said, Said)
         found = list(described(safe(said.text), said.channel))
         whole = "".join(fold(text) for text, _ in found)
@@ -70,7 +70,7 @@ def read_rows(corpus: Path, file: str, labels: list[dict[str, str]]) -> list[Row
         for text, features in found:
             start, end = end, end + len(fold(text))
             hits = [name for at, size, name in spans if at >= 0 and at < end and at + size > start]
-            rows.append(Row(file, utterance.place, text, features, len(utterance.about), hits))
+            rows.append(Row(file, place, text, features, len(message.about), hits))
     return rows
 
 

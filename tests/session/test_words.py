@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff.session.events import Reply, Said
-from handoff.session.words import sentences, utterances
+from handoff.session.words import messages, sentences
 
 TRACE = "Traceback (most recent call last):\n" + '  File "a.py", line 3, in f\n    g(x)\n' * 20 + "KeyError: 'id'"
 PIECES = (
@@ -77,7 +77,7 @@ def test_a_sentence_is_the_users_only_if_the_agent_did_not_write_it_first():
         "Never deploy on a Friday without asking me first.",
     )
     reply = Reply("", f"{theirs.replace('orders', '`orders`')} {mine}")
-    last = utterances([Said("", mine), reply, Said("", f"{theirs} {mine}")])[-1]
+    last = messages([Said("", mine), reply, Said("", f"{theirs} {mine}")])[2]
     assert [sentence.pasted for sentence in last.sentences] == [True, False]
 
 
@@ -114,7 +114,7 @@ def test_what_lasts_ranks_above_a_passing_order_and_a_paste(text):
 def test_short_replies_travel_with_their_question_and_steering_is_dropped():
     menu = Reply("", "Two ways:\n1. Cache it\n2. **Index it**\n\nShall I start?")
     events = [menu, Said("", "2"), menu, Said("", "yes"), menu, Said("", "handoff"), Said("", "Blue", "answer", "Hue?")]
-    assert [(u.place, u.about) for u in utterances(events)] == [(1, "2. Index it"), (3, "Shall I start?"), (6, "Hue?")]
+    assert {at: m.about for at, m in messages(events).items()} == {1: "2. Index it", 3: "Shall I start?", 6: "Hue?"}
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
@@ -125,4 +125,4 @@ def test_any_text_comes_out_word_for_word(pieces, joint):
         assert 0 <= sentence.worth <= 1
         assert len(sentence.text.splitlines()) == 1
         assert sentence.pasted or "".join(sentence.text.split()) in "".join(text.split())
-    assert utterances([Reply("", text), Said("", "yes and no")])[0].sentences[0].text == "yes and no"
+    assert messages([Reply("", text), Said("", "yes and no")])[1].sentences[0].text == "yes and no"

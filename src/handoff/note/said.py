@@ -3,29 +3,19 @@
 from collections.abc import Collection, Iterable
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from handoff.note.text import safe, units
 from handoff.session import replies, words
 from handoff.session.events import Event
+from handoff.session.words import Message as Message
 from handoff.session.words import Sentence as Sentence
 
 STORED = 100_000
 
 
-class Message(Struct, omit_defaults=True, gc=False):
-    at: str
-    sentences: list[Sentence]
-    about: str = ""  # the question that it answers, where known
-    imported: bool = False  # it was read from a pasted or imported note, so it can never be cited
-
-
 def messages(events: list[Event]) -> list[Message]:
-    return list(by_place(events).values())
-
-
-def by_place(events: list[Event]) -> dict[int, Message]:
-    return {said.place: Message(said.at, said.sentences, said.about) for said in words.utterances(events, safe)}
+    return list(words.messages(events, safe).values())
 
 
 def of_text(text: str, at: str, about: str = "") -> Message:
@@ -35,8 +25,7 @@ def of_text(text: str, at: str, about: str = "") -> Message:
 def bounded(messages: list[Message]) -> list[Message]:
     """What is stored. Repeats stay, since a citation must have been said after the rule that it replaces."""
     chosen = _best(messages, _places(messages), STORED, 0)
-    kept = ((messages[m], [messages[m].sentences[s] for s in places]) for m, places in chosen.items())
-    return [Message(message.at, sentences, message.about, message.imported) for message, sentences in kept]
+    return [replace(messages[m], sentences=[messages[m].sentences[s] for s in kept]) for m, kept in chosen.items()]
 
 
 def lines(messages: list[Message], room: int, quoted: Collection[str] = ()) -> tuple[list[str], int]:

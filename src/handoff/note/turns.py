@@ -11,10 +11,9 @@ from handoff.note.excerpts import Part as Part
 from handoff.note.excerpts import Turn as Turn
 from handoff.note.excerpts import lines as lines
 from handoff.note.text import clip, code, safe
-from handoff.session import outline, replies
+from handoff.session import outline, replies, words
 from handoff.session import turns as spoken
 from handoff.session.events import Call, Event, Said, Session, Skill
-from handoff.session.words import split_note
 
 STORED = 300_000
 LONGEST_PART, LONGEST_REPORT = 12_000, 4000
@@ -31,7 +30,8 @@ ENDINGS = {
 def turns(session: Session, since: int, first: int) -> list[Turn]:
     """The turns of `session.events[since:]`, numbered from `first`."""
     found: list[Turn] = []
-    messages, room = {id(session.events[at]): each for at, each in said.by_place(session.events).items()}, STORED
+    messages = {id(session.events[at]): each for at, each in words.messages(session.events, safe).items()}
+    room = STORED
     for acts in reversed(spoken.split(session.events, since)):
         places = [place for place, event in enumerate(acts) if type(event) is Said and id(event) in messages]
         calls = [event for event in acts if isinstance(event, Call)]
@@ -59,7 +59,7 @@ def _line(text: str, length: int) -> str:
 
 def _plain(text: str, session: Session, length: int) -> str:
     """Of a text that is too long, the start and the end."""
-    text = safe(split_note(text)[1])
+    text = safe(words.split_note(text)[1])
     text = text.replace(f" {session.folder}/", " ") if len(session.folder) > 1 else text
     text = said.unquoted("\n".join(outline.plain(text)))
     return text if len(text) <= length else f"{text[: length * 2 // 3].strip()} …\n… {text[-length // 3 :].strip()}"
@@ -77,10 +77,10 @@ def _add_loose_ends(turn: Turn, acts: list[Event], calls: list[Call]) -> None:
 def bounded(turns: list[Turn]) -> list[Turn]:
     """What is stored. The oldest turns lose the agent's part first, and then go."""
     kept: list[Turn] = []
-    words = [sum(len(s.text) for message in turn.said for s in message.sentences) for turn in turns]
-    spare = min(STORED // 3, sum(words))
+    sizes = [sum(len(s.text) for message in turn.said for s in message.sentences) for turn in turns]
+    spare = min(STORED // 3, sum(sizes))
     room = STORED - spare
-    for turn, size in zip(reversed(turns), reversed(words), strict=True):
+    for turn, size in zip(reversed(turns), reversed(sizes), strict=True):
         room, spare = room - sum(len(part.text) for part in turn.parts), spare - size
         if kept and room < 0 and spare < 0:
             break

@@ -13,7 +13,7 @@ from handoff.errors import HandoffError
 from handoff.hosts.transcripts import file_of
 from handoff.note.text import clip, counted, safe
 from handoff.readout import lessons, snapshot, trail
-from handoff.session.words import utterances
+from handoff.session.words import messages
 from handoff.status import tokens
 
 HEADING = "## Readout"
@@ -71,7 +71,7 @@ def compute(request: Request, note: str) -> Readout:
     session, folder = taken.session, os.path.dirname(request.transcript)
     before = _earlier(request, taken) if table else []
     pins = [f"{s.session.source.removeprefix(folder + os.sep)}@{s.length}" for s in before] or ([NONE] if table else [])
-    body, said = _without_block(note), utterances(session.events, safe)
+    body, said = _without_block(note), messages(session.events, safe)
     arrived = trail.arrival(session.events, body)
     repeated, from_note = trail.repeats(said, arrived.text if arrived else "", arrived.place if arrived else 0)
     words = [

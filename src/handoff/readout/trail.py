@@ -11,7 +11,7 @@ from handoff import MARKER
 from handoff.note.text import fold
 from handoff.session import phrases
 from handoff.session.events import Compacted, Edit, Event, Read, Received, Run, Said
-from handoff.session.words import Utterance, split_note
+from handoff.session.words import Message, split_note
 from handoff.status.tokens import by_response
 from handoff.status.watch import REPEATING, has_phrase
 
@@ -66,14 +66,14 @@ def _incoming(events: list[Event]) -> Iterator[tuple[int, Route, str]]:
                 yield place, "read", re.sub(r"(?m)^ {0,8}\d{1,6}(?:\t|→|[:|] )", "", event.output)
 
 
-def repeats(said: list[Utterance], note: str, received: int) -> tuple[int, int]:
+def repeats(said: dict[int, Message], note: str, received: int) -> tuple[int, int]:
     """How many messages say a sentence again or say "I told you", and how many have one that the received note has."""
     noted, earlier = fold(note), set[str]()
     total = in_note = 0
-    for utterance in said:
-        typed = [sentence.text for sentence in utterance.sentences if not sentence.pasted]
+    for place, message in said.items():
+        typed = [sentence.text for sentence in message.sentences if not sentence.pasted]
         own = {words for words in map(fold, typed) if len(words) >= LEAST_REPEATED}
-        known = utterance.place > received and any(words in noted for words in own)
+        known = place > received and any(words in noted for words in own)
         total += known or bool(own & earlier) or any(has_phrase(phrases.plain(text), REPEATING) for text in typed[:1])
         in_note += known
         earlier |= own

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from handoff.session.cues import core, opening, tokens, unspaced
+from handoff.session.cues import tokens, unspaced
 from handoff.session.pastes import clip
 from handoff.session.prose import split
 
@@ -16,7 +16,7 @@ _VERDICTS = frozenset(
 _OFFERS = ("if you want", "let me know", "i can ", "say ")
 _POINTERS = frozenset("it that this them those these so both all".split())
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
-_PICKING = frozenset("option lets do go with for the one please number use take pick id like approach fix".split())
+_PICKING = frozenset("ok yes option lets do go with for the one please number use take pick id like approach".split())
 
 
 def leans_back(text: str) -> bool:
@@ -25,7 +25,7 @@ def leans_back(text: str) -> bool:
         return False
     if _choice(words) or (words[0] in _VERDICTS and len(words) < 7) or text.startswith(("はい", "好的", "可以")):
         return True
-    return len(words) < 6 and not _POINTERS.isdisjoint(words) and "question" not in opening(core(words))
+    return len(words) < 6 and not _POINTERS.isdisjoint(words) and not text.endswith("?")
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +51,7 @@ def shorten(text: str) -> str:
 
 
 def _choice(words: list[str]) -> str:
-    rest = [word for word in core(words) if word not in _PICKING]
+    rest = [word for word in words if word not in _PICKING]
     if not rest or (len(rest) > 1 and "option" not in words):
         return ""
     label = _ORDINALS.get(rest[0], rest[0].lstrip("#"))

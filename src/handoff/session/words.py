@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from handoff import MARKER
 from handoff.session import pastes, prose, replies
-from handoff.session.cues import tags, tokens
 from handoff.session.events import Channel, Event, JobEnded, Reply, Said
 from handoff.session.phrases import is_steering
 from handoff.session.worth import PASTE_WORTH, chance, features, worth
@@ -25,16 +24,16 @@ class Sentence(Struct, frozen=True, omit_defaults=True, gc=False):
     bullet: str = ""  # the mark of the list item that it starts, without which items would run together
 
 
-class Utterance(Struct, gc=False):
+class Message(Struct, omit_defaults=True, gc=False):
     at: str
     sentences: list[Sentence]
     about: str = ""  # the question or call that it answers, where it cannot be understood alone
-    place: int = 0  # its index among the session's events
+    imported: bool = False  # it was read from a pasted or imported note, so it can never be cited
 
 
-def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> list[Utterance]:
-    """All that the user said, without pasted notes and steering prompts. `clean` sees each text before any cut."""
-    found = []
+def messages(events: Iterable[Event], clean: Callable[[str], str] = str) -> dict[int, Message]:
+    """What the user said, by its place, less pasted notes and steering prompts. `clean` sees each text before a cut."""
+    found = {}
     reply, woken, written, own = "", False, deque[str](maxlen=REPLIES), set[str]()
     for place, event in enumerate(events):
         if type(event) is Reply:
@@ -47,8 +46,9 @@ def utterances(events: Iterable[Event], clean: Callable[[str], str] = str) -> li
             said, short = _read(event.text, event.channel, clean)
             if event.channel != "answer" and len(event.text) > LEAST_COPIED:
                 said = _with_copies_marked(said, "\n".join(written), own)
+            asked = replies.answered(short, clean(reply)) if short and event.channel == "prompt" else ""
             if said:
-                found.append(Utterance(event.at, said, _about(event, said, short, reply, clean), place))
+                found[place] = Message(event.at, said, replies.shorten(clean(event.about)) or asked)
             reply, woken = "", False
     return found
 
@@ -66,13 +66,6 @@ def _read(text: str, channel: Channel, clean: Callable[[str], str]) -> tuple[lis
     text = clean(split_note(text)[1]).strip()
     steering = channel != "answer" and is_steering(text)
     return [] if steering else sentences(text, channel), text * replies.leans_back(text)
-
-
-def _about(event: Said, said: list[Sentence], short: str, reply: str, clean: Callable[[str], str]) -> str:
-    if not event.about:
-        return replies.answered(short, clean(reply)) if short and reply and event.channel == "prompt" else ""
-    points = not said[0].pasted and "pointer" in tags(tokens(said[0].text)[:6])
-    return replies.shorten(clean(event.about)) if event.channel == "answer" or short or points else ""
 
 
 def sentences(text: str, channel: Channel = "prompt") -> list[Sentence]:

@@ -10,7 +10,7 @@ from handoff.session import jobs
 from handoff.session.events import Compacted, Session, Usage
 from handoff.session.files import changed_files
 from handoff.session.runs import last_checks
-from handoff.session.words import Utterance, utterances
+from handoff.session.words import Message, messages
 from handoff.settings import Settings
 from handoff.status import gauge, tokens
 from handoff.status.watch import MEMORY, Watch
@@ -90,7 +90,7 @@ class Status(Struct, kw_only=True):
 
 def measure(session: Session, settings: Settings, *, window: int, note: str, noted: int = 0) -> Status:
     """`note` is what a fresh session would get, and `noted` the number of events when one was last saved."""
-    events, said = session.events, utterances(session.events, safe)
+    events, said = session.events, messages(session.events, safe)
     now, counted_responses = tokens.in_context(events), tokens.responses(events)
     point = HOSTS[session.host].compaction_point(window)
     percent = gauge.percent(now, point)
@@ -105,7 +105,7 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     return Status(
         host=session.host,
         session=clip(session.id, 80),
-        title=clip(session.title or next((u.sentences[0].text for u in said), ""), 80),
+        title=clip(session.title or next((u.sentences[0].text for u in said.values()), ""), 80),
         tokens=now,
         window=window or None,
         compaction_point=None if percent is None else point,
@@ -130,14 +130,13 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     )
 
 
-def _compactions(session: Session, said: list[Utterance]) -> list[Compaction]:
+def _compactions(session: Session, said: dict[int, Message]) -> list[Compaction]:
     found: list[Compaction] = []
     held: dict[str, float] = {}  # the user's sentences in context, and how much each matters
-    spoken = {utterance.place: utterance.sentences for utterance in said}
     responses = last = 0
     for place, event in enumerate(session.events):
-        if place in spoken:
-            held |= {s.text: s.worth for s in spoken[place] if not s.pasted and len(terms(s.text)) > 2}
+        if place in said:
+            held |= {s.text: s.worth for s in said[place].sentences if not s.pasted and len(terms(s.text)) > 2}
         elif type(event) is Usage and event.context:
             responses, last = responses + 1, event.context
             if found and not found[-1].after:
@@ -155,7 +154,7 @@ def _compactions(session: Session, said: list[Utterance]) -> list[Compaction]:
 
 
 def _verdict(
-    session: Session, said: list[Utterance], found: dict[str, str], compactions: int
+    session: Session, said: dict[int, Message], found: dict[str, str], compactions: int
 ) -> tuple[Verdict, str, str]:
     how = 'say "handoff", then /clear'
     if "corrections" in found:
@@ -170,7 +169,7 @@ def _verdict(
     unfinished += [f"failing: {c.command}" for c in last_checks(session)[-2:] if c.outcome == "failed" and not c.mended]
     if not unfinished or "prompts" in found:
         return "hand off", f"{found['context']}, and {found.get('prompts', 'no to-do or failing check is open')}", how
-    typed = (" ".join(s.text for s in utterance.sentences if not s.pasted) for utterance in reversed(said))
+    typed = (" ".join(s.text for s in message.sentences if not s.pasted) for message in reversed(said.values()))
     request = next((text for text in typed if len(terms(text)) > 3), "")
     focus = ([f"the request “{clip(request, 120)}”"] if request else []) + [clip(text, 80) for text in unfinished]
     focus += [f"changes to {clip(', '.join(names), 120)}" for names in [changed_files(session)[-3:]] if names]
