@@ -14,7 +14,6 @@ _TURNING = frozenset(
 )
 _TURNING_UNSPACED = "ない ません 未 原因 ただし ではなく 不 没 但 因为 建议 않 때문".split()
 _ANNOUNCING = ("Let me", "let me", "Let's", "Now ", "I'll ", "I’ll ", "I'm ", "I’m ", "I will ", "Next")
-_FOUND = ("found ", "i found", "i see the", "now i see", "root cause", "the problem", "the issue", "bottom line")
 _LEANING = ("It ", "It'", "This", "That", "They", "These", "Those", "So ", "But ", "Then ", "Otherwise")
 
 
@@ -60,7 +59,6 @@ def weighed(text: str, mid_turn: bool) -> list[tuple[str, float, int]]:
             label = sentence.endswith((":", "：")) or (line[0] == "|" and (not at or lines[at - 1][0] != "|"))
             found.append((sentence, 0 if label else weight, needs))
             read, stress = read + len(sentence), stress * (label or len(sentence) < 40)
-            stress = 1 if len(sentence) < 40 and sentence.lower().startswith(_FOUND) else stress
         if not found[-1][1] and (not listed or line[0] == "|"):
             lead = len(found) - 1
     return found

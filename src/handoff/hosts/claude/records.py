@@ -46,7 +46,6 @@ class Record(Struct, gc=False, rename="camel"):
     git_branch: str | None = None
     is_sidechain: Any = None
     tool_use_result: Raw = NOTHING
-    version: str = ""
     subtype: str = ""
     entrypoint: str | None = None
     is_meta: Any = None

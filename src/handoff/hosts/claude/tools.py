@@ -54,7 +54,7 @@ class Tools:
     def result(self, block: Block, record: Record) -> Call | None:
         at, text = record.timestamp, text_of(block.content)
         call, given = self.waiting.pop(block.tool_use_id, (None, {}))
-        refusal = _refusal(call, text, record) if block.is_error else None
+        refusal = _refusal(text, record) if block.is_error else None
         if refusal:
             self.events.append(Said(at, refusal, "denial", about(call)))
         if call is None:
@@ -127,14 +127,10 @@ def about(call: Call | None) -> str:
     return "the plan" if call.tool == "ExitPlanMode" else f"{call.tool} {call.target}".strip()
 
 
-def _refusal(call: Call | None, text: str, record: Record) -> str | None:
+def _refusal(text: str, record: Record) -> str | None:
     """None if the user did not refuse the call; otherwise what they said about it, which may be nothing."""
     if text.startswith(human.REFUSAL_STARTS):
         return human.typed(record.user_feedback or "", keyboard=True) or human.refusal_words(text)
-    # Early 2.0 versions put the words there bare. Only these tools tag all errors of their own.
-    bare = call and (isinstance(call, Edit) or call.tool == "ExitPlanMode") and record.version[:4] == "2.0."
-    if bare and not re.match(r"<|\[|[A-Z]{3,}|Error|\w+ToolUse|Hook|Permission|Claude requested", text):
-        return text.strip()
     return "" if text.startswith(human.INTERRUPT) else None
 
 
