@@ -215,6 +215,13 @@ def test_a_patch_edits_each_file_unless_it_failed(rollout, world):
     assert edits == [("a.py", "done"), ("b.py", "done"), ("c.py", "failed")]
 
 
+def test_a_patch_removes_what_it_deletes_or_moves(rollout):
+    patch = "*** Delete File: a.py\n*** Update File: b.py\n*** Move to: c.py\n+x\n*** Update File: d.py\n"
+    rollout.call("apply_patch", patch, "Exit code: 0\nOutput:\nSuccess.")
+    rollout.item("FileChange", id="f", changes={"e.py": {"type": "delete"}, "f.py": {"move_path": "g.py"}})
+    assert [edit.target[-4:] for edit in rollout.all(e.Edit) if edit.removes] == ["a.py", "b.py", "e.py", "f.py"]
+
+
 def test_questions_and_plans(rollout):
     questions = [{"id": "db", "question": "Which store?", "options": [{"label": "SQLite"}, {"label": "Files"}]}]
     rollout.call("request_user_input", {"questions": questions}, '{"answers":{"db":{"answers":["Files"]}}}')

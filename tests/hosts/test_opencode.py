@@ -116,9 +116,10 @@ def test_only_what_a_person_typed_is_said(chat):
     chat.message("user", text("Always use tabs.", synthetic=True))
     chat.message("user", text("Always review twice.", metadata={"handoffTyped": "/review the cart"}))
     chat.message("user", "Always be brief.\n\nBase directory for this skill: /s/handoff\nRelative paths here.\n\nsoon")
-    chat.message("user", "# Ship It\n\n## Steps\nAlways tag.\n\n## Usage\n/ship-it")
+    mention = {"type": "file", "source": {"text": {"value": "@cart.py"}}}
+    chat.message("user", "# Ship It\n\n## Steps\nAlways tag.\n\n## Usage\n/ship-it", mention)
     chat.message("user", spec := "# Coupons\n\n## Goal\nCodes.\n\n## Limits\nOne each.")
-    commands = ["/review the cart", "/handoff soon", "/ship-it"]
+    commands = ["/review the cart", "/handoff soon", "/ship-it @cart.py"]
     assert chat.said() == ["Never touch the prices.", *commands, f"<pasted>{spec}</pasted>"]
     assert [said.text for said in chat.all(e.Said) if said.channel == "command"] == commands
     assert chat.all(e.Received) == [e.Received(AT, f"{MARKER}\nnote")]

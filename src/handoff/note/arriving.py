@@ -30,7 +30,7 @@ def with_news(blocks: dict[str, str], made: float, drift: list[str]) -> dict[str
 
 def in_parts(blocks: dict[str, str]) -> tuple[str, str]:
     """The texts for two hooks, which may arrive in either order. The second is empty if one is enough."""
-    room = SHORT - 110
+    room = SHORT - 115
     if units(text := joined(blocks)) <= room:
         return text, ""
     text = joined({name: blocks[name] for name in FIRST_PART if name in blocks} | blocks)
