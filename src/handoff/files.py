@@ -94,8 +94,8 @@ def rewrite(path: str, text: str, mode: int = 0o600) -> None:
     if os.path.exists(path):
         with open(path, "rb") as file:
             old = file.read()
-    text = "\ufeff" * old.startswith(b"\xef\xbb\xbf") + (text.replace("\n", "\r\n") if b"\r\n" in old else text)
-    write_atomic(path, text, mode=mode)
+    mark = "\ufeff" if old.startswith(b"\xef\xbb\xbf") else ""
+    write_atomic(path, mark + (text.replace("\n", "\r\n") if b"\r\n" in old else text), mode=mode)
 
 
 def name_for(text: str) -> str:

@@ -35,13 +35,10 @@ def command(name: str | None, copy: bool, budget: int, as_json: bool) -> None:
 
 
 def _copy(text: str) -> None:
-    for program in CLIPBOARDS:
+    quiet = subprocess.DEVNULL  # xclip stays alive, and would hold our output open
+    for program in filter(lambda program: shutil.which(program[0]), CLIPBOARDS):
         data = text.encode("utf-16" if program == ["clip.exe"] else "utf-8")
-        quiet = subprocess.DEVNULL  # xclip stays alive, and would hold our output open
-        if (
-            shutil.which(program[0])
-            and not subprocess.run(program, input=data, stdout=quiet, stderr=quiet, check=False).returncode
-        ):
+        if subprocess.run(program, input=data, stdout=quiet, stderr=quiet, check=False).returncode == 0:
             click.echo("Copied to the clipboard.", err=True)
             return
     raise HandoffError("Not copied: no clipboard program works here. Install wl-clipboard or xclip.")

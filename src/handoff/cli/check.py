@@ -1,7 +1,6 @@
 import subprocess
 
 import click
-import msgspec
 
 from handoff import save, settings
 from handoff.cli.terminal import agreed, json_option, note_argument, print_json, read_input
@@ -46,7 +45,7 @@ def command(
         gaps.append("The recheck commands: not run.")
     if as_json:
         found = {"findings": findings, "not_checked": gaps, "drift": changes, "recheck": results, "cold_read": reading}
-        print_json(msgspec.to_builtins(found))
+        print_json(found)
     else:
         _print(clip(stored.id if stored else note or "", 200), findings, gaps, changes, reading)
     if any(finding.level == "error" for finding in findings) or any(result["exit"] for result in results):
@@ -87,12 +86,7 @@ def _print(
         click.echo(f"{name}:{finding.line}: {level}: {finding.message} [{finding.rule}]")
         if fix := fixes.pop(finding.rule, ""):
             click.secho(f"    {fix}", dim=True)
-    answers = msgspec.structs.asdict(reading) if reading else {}
-    taken = [
-        f"{key.replace('_', ' ')}: {clip(value if isinstance(value, str) else '; '.join(value), 600) or 'nothing'}"
-        for key, value in answers.items()
-        if key != "gaps"
-    ]
+    taken = reading.answers() if reading else []
     for title, texts in (("Changed since", changes), ("A cold reader took", taken), ("Not checked", gaps)):
         if texts:
             click.echo("\n".join([f"{title}:", *(f"  {line}" for line in texts)]))

@@ -38,7 +38,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"handoff.cli.{cmd_name}{'_' * iskeyword(cmd_name)}").command
+        command: click.Command = import_module(f"handoff.cli.{cmd_name}{'_' if iskeyword(cmd_name) else ''}").command
         command.name = cmd_name
         return command
 

@@ -2,7 +2,6 @@ import os
 from typing import Any
 
 import click
-import msgspec
 import tomlkit
 
 from handoff import files
@@ -24,7 +23,7 @@ def command(ctx: click.Context, file: str | None, as_json: bool) -> None:
         return
     table = lessons.load(file)
     if as_json:
-        print_json({"lessons": msgspec.to_builtins(table), "presets": lessons.PRESETS})
+        print_json({"lessons": table, "presets": lessons.PRESETS})
         return
     for name, lesson in table.items():
         if isinstance(lesson, lessons.Custom):

@@ -47,10 +47,11 @@ def command(note: str | None, each_note: bool, everything: bool, limit: int | No
 
 def _row(stored: Stored, root: str, each_note: bool, everything: bool) -> list[str]:
     """The last cell gets the room that is left."""
-    title = f"{stored.name}: " * (stored.name not in stored.title) + (stored.title or "untitled")
-    place = f"in {os.path.basename(stored.root)}" * (stored.root != root)
+    title = stored.title or "untitled"
+    title = title if stored.name in stored.title else f"{stored.name}: {title}"
+    place = "" if stored.root == root else f"in {os.path.basename(stored.root)}"
     where = " ".join(filter(None, (stored.origin and f"from {stored.origin}", stored.branch, place)))
-    last = stored.root if everything else f"{stored.kind}: " * each_note + stored.step
+    last = stored.root if everything else f"{stored.kind}: {stored.step}" if each_note else stored.step
     return [stored.id, clock.age(stored.created), str(summary(stored)["status"]), title, where, last]
 
 

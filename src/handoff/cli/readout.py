@@ -1,7 +1,6 @@
 import os
 
 import click
-import msgspec
 
 from handoff import files, save
 from handoff.cli.terminal import json_option, print_json
@@ -38,9 +37,9 @@ def command(
     request = block.Request(os.path.abspath(transcript), name, lines, lessons and os.path.abspath(lessons), [*earlier])
     readout = block.compute(request, text)
     if write:
-        click.echo(f"Wrote the readout into {_write(name, stored, block.render(readout))}.", err=True)
+        click.echo(f"Wrote the readout into {_write(name, stored, readout)}.", err=True)
     if as_json:
-        print_json(msgspec.to_builtins(readout))
+        print_json(readout)
     else:
         click.echo(block.render(readout).encode(errors="replace"), nl=False)  # as bytes: the same newlines everywhere
 
@@ -56,15 +55,12 @@ def _find(note: str | None) -> tuple[str, notes.Stored | None]:
         raise
 
 
-def _write(path: str, stored: notes.Stored | None, readout: str) -> str:
+def _write(path: str, stored: notes.Stored | None, readout: block.Readout) -> str:
     if stored is None:
-        with open(path, "rb") as file:
-            original = file.read()
-        text = block.insert(files.decode(original, path), readout)
-        files.write_atomic(path, text.replace("\n", "\r\n") if b"\r\n" in original else text)
+        files.rewrite(path, block.insert(files.read_text(path), block.render(readout)))
         return path
     note, shelf = contents.read(stored), stored.shelf
-    note.sections["Readout"] = [Item(line[2:], turn=note.last_turn) for line in readout.splitlines()[1:]]
+    note.sections["Readout"] = [Item(line, turn=note.last_turn) for line in block.lines_of(readout)]
     revised = save.revise(stored, note)
     if revised.shelf != shelf:  # figures are no reason to deliver a note again
         revised.move(shelf)

@@ -1,10 +1,9 @@
 import click
-import msgspec
 
 from handoff import clock
 from handoff.cli.terminal import json_option, print_json
 from handoff.errors import HandoffError
-from handoff.note.text import clip
+from handoff.note.text import clip, safe
 from handoff.store import index, lines, lookup, notes, projects, recall, sessions
 
 PAGE, RESULT = 12_000, 2_000  # characters
@@ -37,9 +36,9 @@ def command(
         raise HandoffError(f"There is no page {page}: the last is {pages}.")
     text = text[(page - 1) * PAGE : page * PAGE]
     if as_json:
-        print_json({"text": text, "page": page, "pages": pages} if turn else msgspec.to_builtins(hits[:limit]))
+        print_json({"text": text, "page": page, "pages": pages} if turn else hits[:limit])
     else:
-        click.echo(text + f"\n\nPage {page} of {pages}. Add --page {page + 1} for more." * (page < pages))
+        click.echo(f"{text}\n\nPage {page} of {pages}. Add --page {page + 1} for more." if page < pages else text)
 
 
 def _listed(hits: list[recall.Hit], limit: int, context: int) -> str:
@@ -50,9 +49,9 @@ def _listed(hits: list[recall.Hit], limit: int, context: int) -> str:
         opener = f"show {name} --all" if hit.host == index.NOTE else f"recall --turn {hit.at} --of {name}"
         who = "earlier note, which may no longer hold" if hit.speaker == "note" and name not in latest else hit.speaker
         near = [f"    {entry.speaker}: {entry.text}" for entry in hit.before + hit.after]
-        near.insert(len(hit.before), f"  {'> ' * bool(context)}{hit.text}")
+        near.insert(len(hit.before), f"  > {hit.text}" if context else f"  {hit.text}")
         shown.append("\n".join([clip(f"{clock.minute(hit.at) or 'undated'} · {who} · handoff {opener}", 150), *near]))
-    more = f" There are more: add --limit {min(1000, 3 * limit)}." * (len(hits) > limit)
+    more = f" There are more: add --limit {min(1000, 3 * limit)}." if len(hits) > limit else ""
     return "\n\n".join([*shown, PAST + more]) if hits else "Nothing found in this repository's notes and sessions."
 
 
@@ -75,8 +74,10 @@ def _opened(turn: str, name: str | None, full: bool) -> str:
         raise HandoffError(f"There is nothing at {turn!r}. Give a turn's number, or the time of a hit.")
     shown = [clip(f"{heading}. {PAST}", 200)]
     for _, speaker, text in found:
-        is_cut = not full and speaker in ("command", "output", "error") and len(text) > RESULT
-        said = entries.cleaned(speaker, text, RESULT if is_cut else 10**9) + "\n(--full shows all.)" * is_cut
+        if not full and speaker in ("command", "output", "error") and len(text) > RESULT:
+            said = entries.cleaned(speaker, text, RESULT) + "\n(--full shows all.)"
+        else:
+            said = safe(text).strip()
         shown.append(f"{speaker}: {said}".replace("\n", "\n  "))  # so that no line can pass for the user's
     return "\n".join(shown)
 

@@ -1,17 +1,18 @@
 import os
 import time
 from collections.abc import Callable
+from difflib import unified_diff
 from itertools import takewhile
 
 import click
 
 from handoff import clock, files, save
-from handoff.cli.terminal import agreed, interactive, json_option, print_diff, print_json
+from handoff.cli.terminal import agreed, json_option, print_json
 from handoff.errors import HandoffError
 from handoff.hosts import HOSTS, INSTRUCTION_FILES
 from handoff.note import ledger, promoted, render
 from handoff.note.model import Item, Note
-from handoff.note.text import clip, counted
+from handoff.note.text import clip, counted, safe
 from handoff.store import contents, lines, lookup
 from handoff.store.lock import locked
 from handoff.store.notes import Stored
@@ -109,9 +110,10 @@ def promote(id: str, file: str | None, yes: bool, name: str | None) -> None:
     path = os.path.join(stored.root, file)
     old = files.read_text(path) if os.path.exists(path) else ""
     new = promoted.with_rule(old, " ".join(_item(note, id).text.split()))
-    print_diff(file, old, new)
+    for line in unified_diff(old.splitlines(), new.splitlines(), file, file, n=1, lineterm=""):
+        click.secho(safe(line), fg={"+": "green", "-": "red"}.get(line[0]))
     if not (yes or agreed(f"Write this to {file}?")):
-        raise HandoffError("Nothing was written." + " Pass --yes to write without asking." * (not interactive()))
+        raise HandoffError("Nothing was written. Pass --yes to write without asking.")
     files.rewrite(path, new, mode=0o644)
     _change(name, lambda note: promoted.leave_out(note, stored.root))
     click.echo(f"Written. The agent loads {file} after the next /clear or /compact.")

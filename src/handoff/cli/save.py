@@ -1,10 +1,10 @@
 import click
-import msgspec
 
 from handoff import save
 from handoff.cli.terminal import json_option, print_json, read_input, summary
 from handoff.hooks import arrival
 from handoff.note.arriving import joined
+from handoff.save import SaveRequest
 from handoff.store import lookup
 from handoff.store.lock import locked
 
@@ -34,18 +34,16 @@ def command(
     if writer is not None:
         from handoff.verify.writer import write_draft
 
-        text = write_draft(session, save.brief(session), command=writer, host=session.host)
+        text = write_draft(session, save.brief(session), command=writer)
         cause = "written by a model from the transcript"
-    request = save.SaveRequest(
-        cause=cause, kind="saved" if text is None else "written", draft=text, name=name, goal=goal
-    )
+    request = SaveRequest(cause=cause, kind="saved" if text is None else "written", draft=text, name=name, goal=goal)
     with locked(lookup.root_of(session) or lookup.here()):
         made = save.save(session, request)
     for warning in made.warnings:
         click.echo(warning, err=True)
     if as_json:
         note = joined(arrival.view(made.stored))
-        print_json(summary(made.stored) | {"note": note, "findings": msgspec.to_builtins(made.findings)})
+        print_json(summary(made.stored) | {"note": note, "findings": made.findings})
         return
     for finding in made.findings:
         click.echo(f"draft line {finding.line}: {finding.level}: {finding.message} [{finding.rule}]", err=True)

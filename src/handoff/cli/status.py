@@ -1,5 +1,4 @@
 import click
-import msgspec
 
 from handoff import clock, files, save, settings
 from handoff.cli.terminal import json_option, print_json
@@ -44,7 +43,7 @@ def command(name: str | None, line: bool, html: str | None, window: int | None, 
         files.write_atomic(html, page.render(status, [_link(stored) for stored in chain + saved]))
         click.echo(f"Wrote {html}.", err=as_json)
     if as_json:
-        print_json(msgspec.to_builtins(status))
+        print_json(status)
     elif not html:
         from rich.console import Console
 

@@ -4,8 +4,9 @@ import json
 import sys
 
 import click
+import msgspec
 
-from handoff import files
+from handoff import clock, files
 from handoff.store import lookup, notes
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -19,7 +20,7 @@ note_argument = click.argument("note", required=False, shell_complete=_note_ids)
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2, default=msgspec.to_builtins))
 
 
 def interactive() -> bool:
@@ -42,18 +43,7 @@ def read_input(path: str) -> str:
     return files.read_text(path)
 
 
-def print_diff(name: str, old: str, new: str) -> None:
-    from difflib import unified_diff
-
-    from handoff.note.text import safe
-
-    for line in unified_diff(old.splitlines(), new.splitlines(), name, name, n=1, lineterm=""):
-        click.secho(safe(line), fg={"+": "green", "-": "red"}.get(line[0]))
-
-
 def summary(stored: notes.Stored) -> dict[str, object]:
-    from handoff import clock
-
     shown = ("id", "title", "name", "kind", "host", "session", "branch", "commit", "parent", "origin", "path")
     status = {"standing": "waiting", "continued": "delivered"}.get(stored.shelf, stored.shelf)
     where = {"status": status, "created": clock.stamp(stored.created), "project": stored.root, "next": stored.step}

@@ -48,6 +48,6 @@ def _key(section: str, item: Item) -> tuple[str, bool, str, str, str]:
 def _by_user(section: str, item: Item, note: Note) -> Item:
     """A rule that the user types into the note is their own words. A new line gets an id that was never used."""
     id = item.id if item.id in note.kept() else ""
-    quote = item.quote or item.text * (section == "Rules" or item.kind == "unproven")
+    quote = item.quote or (item.text if section == "Rules" or item.kind == "unproven" else "")
     kind = "may" if item.kind == "unproven" else item.kind
     return replace(item, id=id, quote=quote, kind=kind, draft=note.drafts, turn=note.last_turn)

@@ -99,11 +99,11 @@ def _expendable(note: Note) -> list[Item]:
             return 4, 0, item.draft, place
         if section in WHERE_WE_ARE:
             return 3, (section == "Next") + (item is note.get(section)[0]), 0, -place
-        newest = item.draft == note.drafts
+        tier = 2 if item.draft == note.drafts else 0
         if section in KEPT or section == "Turns":
-            return 2 * newest, 2 * (section not in ("Done", "Turns")), item.draft, place
+            return tier, 0 if section in ("Done", "Turns") else 2, item.draft, place
         # Any section of a handwritten note may hold its next steps, so all of them keep their first lines.
-        return 2 * newest, 1 if section in SECTIONS else 3 if place < 5 else -1, item.draft, -place
+        return tier, 1 if section in SECTIONS else 3 if place < 5 else -1, item.draft, -place
 
     placed = ((name, place, item) for name, items in note.sections.items() for place, item in enumerate(items))
     return [item for _, _, item in sorted(placed, key=lambda entry: rank(*entry))]

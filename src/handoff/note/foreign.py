@@ -79,7 +79,7 @@ def _as_theirs(note: Note, name: str) -> Note:
             home = "Their rules"
         elif section in ("Working with", "Turns") or section not in SECTIONS:
             home = f"Theirs: {_defused(clip(section, 300))}"
-        theirs.add(home, Item(text, item.id * (home == section), at=item.at, origin=name))
+        theirs.add(home, Item(text, item.id if home == section else "", at=item.at, origin=name))
     for message in note.said:
         words = " ".join(sentence.text for sentence in message.sentences)
         theirs.add("Theirs: Said earlier", Item(_defused(f"“{words}”"), origin=name))

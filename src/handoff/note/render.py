@@ -19,9 +19,8 @@ GOAL = "The user's goal for this session, which comes first: "
 
 def opening(note: Note, name: str, advice: str = HOW_TO_RECEIVE) -> list[str]:
     """`name` is what commands know this note by."""
-    opens_turn = f"; `handoff recall --turn N --of {name}` opens a turn" * bool(note.turns and name)
-    lines = [MARKER, *[f"# {note.title}"] * bool(note.title), *[note.source] * bool(note.source)]
-    lines.append(f"{advice} {LOOK_UP}{opens_turn}.")
+    opens_turn = f"; `handoff recall --turn N --of {name}` opens a turn" if note.turns and name else ""
+    lines = [*filter(None, [MARKER, note.title and f"# {note.title}", note.source]), f"{advice} {LOOK_UP}{opens_turn}."]
     if any(item.origin for _, item in note.items()):
         lines.append(THEIRS)
     if (size := ledger.size(note)) > CROWDED:
@@ -31,7 +30,8 @@ def opening(note: Note, name: str, advice: str = HOW_TO_RECEIVE) -> list[str]:
 
 def line(section: str, item: Item) -> str:
     """Further lines are indented, so that they cannot pass for a heading or a rule."""
-    return f"- {f'[{item.id}] ' * bool(item.id)}{words(section, item)}".replace("\n", "\n  ")
+    bullet = f"- [{item.id}] " if item.id else "- "
+    return bullet + words(section, item).replace("\n", "\n  ")
 
 
 def words(section: str, item: Item) -> str:
@@ -44,7 +44,7 @@ def words(section: str, item: Item) -> str:
         text,
         item.quote and f"“{item.quote}”",
         item.about and f"(re: {item.about})",
-        UNCONFIRMED * (item.kind == "unconfirmed"),
+        UNCONFIRMED if item.kind == "unconfirmed" else "",
     ]
     return " ".join(filter(None, parts))
 
@@ -54,7 +54,7 @@ def sections(note: Note, *, terse: bool = False) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"Next": [line("Next", Item(GOAL + note.goal))] if note.goal else []}
     if note.turns or not note.get("Next"):
         is_unsaid = not note.goal and all(name in SECTIONS for name in note.sections)  # another heading may say it
-        steps = turns.next_lines(note.turns, note.ended) or ["Ask the user what to do."] * is_unsaid
+        steps = turns.next_lines(note.turns, note.ended) or (["Ask the user what to do."] if is_unsaid else [])
         found["Next"] += [line("Next", Item(step)) for step in steps]
     for section, items in note.sections.items():
         lines = found.setdefault(section, [])
@@ -63,10 +63,8 @@ def sections(note: Note, *, terse: bool = False) -> dict[str, list[str]]:
             lines.append(f"Written {counted(age, 'turn')} ago:")
         lines += [line(section, item) for item in items]
     seen = observed.lines(note.observed, terse=terse)
-    more_rules = [
-        f"`{name}` holds more of the user's rules. Read it if it is not loaded." for name in note.instructions
-    ]
-    for section, texts in (*seen.items(), ("Approval", more_rules)):
+    elsewhere = [f"`{name}` holds more of the user's rules. Read it if it is not loaded." for name in note.instructions]
+    for section, texts in (*seen.items(), ("Approval", elsewhere)):
         found.setdefault(section, []).extend(line(section, Item(text, kind="observed")) for text in texts)
     return found
 

@@ -39,8 +39,9 @@ def document_in(text: str) -> markdown.Document:
     fence = re.search(rf"(?m)^(`{{3,}}+|~{{3,}}+)(?:markdown|md|handoff|text)? *\n\s*+(?={MARKER}|#+ |---)", text)
     if fence and "\n## " not in "\n" + text[: fence.start()]:
         inside, closed, after = text[fence.end() :].rpartition(f"\n{fence[1]}")
-        if "\n## " in "\n" + (inside if closed else after) and "\n## " not in after * bool(closed):
-            text, around = (inside if closed else after), f"{text[: fence.start()]}\n{after * bool(closed)}"
+        inside, after = (inside, after) if closed else (after, "")
+        if "\n## " in f"\n{inside}" and "\n## " not in after:
+            text, around = inside, f"{text[: fence.start()]}\n{after}"
     before, marker, rest = f"\n{text}".partition(f"\n{MARKER}")
     if marker and "\n## " not in before:
         text, around = MARKER + rest, f"{around}\n{before}"
@@ -79,11 +80,8 @@ def _message(line: str, at: str, *, stored: bool) -> said.Message:
     """The reverse of `said.quote`."""
     found = re.fullmatch(r"(?s)(.+?[”\]…]) \((?:user[\d, -]*)?(?:(?:re|answering): (.+))?\)", line)
     words = re.sub(r"(?s)\[pasted: (.*?)\](?= “| …$|$)", rf"{PASTE_OPEN}\1{PASTE_CLOSE}", found[1] if found else line)
-    message = said.of_text(
-        re.sub(f"^“|”(?: …)?$|”(?= {PASTE_OPEN})|(?<={PASTE_CLOSE} )“", "", words).replace(" ⏎ ", "\n"),
-        at,
-        (found and found[2]) or "",
-    )
+    words = re.sub(f"^“|”(?: …)?$|”(?= {PASTE_OPEN})|(?<={PASTE_CLOSE} )“", "", words)
+    message = said.of_text(words.replace(" ⏎ ", "\n"), at, (found and found[2]) or "")
     message.imported = not stored
     return message
 

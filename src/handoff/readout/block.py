@@ -16,7 +16,7 @@ from handoff.readout import lessons, snapshot, trail
 from handoff.session.words import messages
 from handoff.status import tokens
 
-HEADING = "## Readout"
+HEADING, COMMAND = "## Readout", "handoff readout"
 KEYS = ("Snapshot", "Lessons", "Lesson", "Received", "Repeated", "Writing", "Size", "Recompute")
 BLOCK = re.compile(rf"(?m)^(?:#{{1,6}} Readout[ \t]*\n+)?(?P<lines>- Snapshot: .*\n(?:- (?:{'|'.join(KEYS)})\b.*\n)*)")
 NONE = "none"
@@ -41,12 +41,6 @@ class Rate(Struct):
         return f"{self.violations}/{self.opportunities}" if self.opportunities else "untested"
 
 
-class Receipt(Struct):
-    route: trail.Route
-    at: str
-    this_note: bool
-
-
 class Readout(Struct, kw_only=True):
     lines: int
     unit: str
@@ -55,7 +49,7 @@ class Readout(Struct, kw_only=True):
     tool_hash: str
     lessons_hash: str
     lessons: dict[str, list[Rate]]  # this session, then the earlier ones, newest first
-    received: Receipt | None
+    received: trail.Receipt | None
     messages: int
     repeated: int
     repeated_from_note: int
@@ -72,19 +66,11 @@ def compute(request: Request, note: str) -> Readout:
     before = _earlier(request, taken) if table else []
     pins = [f"{s.session.source.removeprefix(folder + os.sep)}@{s.length}" for s in before] or ([NONE] if table else [])
     body, said = _without_block(note), messages(session.events, safe)
-    arrived = trail.arrival(session.events, body)
-    repeated, from_note = trail.repeats(said, arrived.text if arrived else "", arrived.place if arrived else 0)
-    words = [
-        "handoff",
-        "readout",
-        "--transcript",
-        request.transcript,
-        "--note",
-        request.note,
-        "--lines",
-        str(taken.length),
-    ]
+    receipt, place, received = trail.arrival(session.events, body)
+    repeated, from_note = trail.repeats(said, received, place)
+    words = ["--transcript", request.transcript, "--note", request.note, "--lines", str(taken.length)]
     words += ["--lessons", request.lessons] if request.lessons else []
+    words += [word for pin in pins for word in ("--earlier", pin)]
     return Readout(
         lines=taken.length,
         unit=taken.unit,
@@ -96,7 +82,7 @@ def compute(request: Request, note: str) -> Readout:
             name: [Rate(clip(s.session.id, 80), *lessons.count(name, lesson, s.session)) for s in (taken, *before)]
             for name, lesson in table.items()
         },
-        received=Receipt(arrived.route, clip(arrived.at, 40), arrived.same) if arrived else None,
+        received=receipt,
         messages=len(said),
         repeated=repeated,
         repeated_from_note=from_note,
@@ -104,17 +90,21 @@ def compute(request: Request, note: str) -> Readout:
         note_words=len(body.split()),
         note_characters=len(body),
         note_tokens_estimate=tokens.estimate(body),
-        recompute=" ".join(map(_quoted, words + [word for pin in pins for word in ("--earlier", pin)])),
+        recompute=" ".join([COMMAND, *map(_quoted, words)]),
     )
 
 
 def _earlier(request: Request, taken: snapshot.Snapshot) -> list[snapshot.Snapshot]:
     if not request.earlier:
         return [snapshot.take(source) for source in snapshot.earlier(taken.session)]
+    return [snapshot.take(path, length) for path, length in _pins(request)]
+
+
+def _pins(request: Request) -> list[tuple[str, int]]:
     pins = [pin.rpartition("@") for pin in request.earlier if pin != NONE]
     if len(pins) > snapshot.EARLIER or not all(path and re.fullmatch("[0-9]{1,12}", n) for path, _, n in pins):
         raise HandoffError(f"--earlier takes PATH@LINES up to {snapshot.EARLIER} times, or {NONE}.")
-    return [snapshot.take(os.path.join(os.path.dirname(request.transcript), path), int(n)) for path, _, n in pins]
+    return [(os.path.join(os.path.dirname(request.transcript), path), int(n)) for path, _, n in pins]
 
 
 def _hash(data: bytes) -> str:
@@ -128,19 +118,20 @@ def _quoted(word: str) -> str:
 
 
 def render(readout: Readout) -> str:
+    return HEADING + "\n" + "".join(f"- {line}\n" for line in lines_of(readout))
+
+
+def lines_of(readout: Readout) -> list[str]:
     receipt, written = readout.received, readout.writing_tokens
     rates = [
         f"Lesson {name}: {own}" + (f" (earlier, newest first: {', '.join(map(str, before))})" if before else "")
         for name, (own, *before) in readout.lessons.items()
     ]
-    lines = [
+    return [
         f"Snapshot: {readout.lines} {readout.unit}, SHA-256 {readout.sha256}, "
         f"last timestamp {readout.last_timestamp or 'none'}, tool {readout.tool_hash}, lessons {readout.lessons_hash}",
         *(["Lessons: violations/opportunities", *rates] if rates else ["Lessons: none registered"]),
-        f"Received: {'this' if receipt.this_note else 'another'} note, by {receipt.route}"
-        + (f", at {receipt.at}" if receipt.at else "")
-        if receipt
-        else "Received: no note",
+        f"Received: {receipt or 'no note'}",
         f"Repeated: {readout.repeated} of the user's {counted(readout.messages, 'message')}"
         + (f", {readout.repeated_from_note} already in the received note" if receipt else ""),
         f"Writing: {'not in this transcript' if written is None else counted(written, 'output token')}",
@@ -148,7 +139,6 @@ def render(readout: Readout) -> str:
         f"about {readout.note_tokens_estimate:,} tokens (estimate), without this block",
         f"Recompute: {readout.recompute}",
     ]
-    return HEADING + "\n" + "".join(f"- {line}\n" for line in lines)
 
 
 def _without_block(note: str) -> str:
@@ -174,25 +164,21 @@ def mismatch(text: str, original: str = "") -> tuple[int, str] | None:
     a copy of a stored note, the figures are of that `original`.
     """
     found = BLOCK.search(text + "\n")
-    if not found or "\n- Recompute: handoff readout " not in found["lines"]:
+    if not found or f"\n- Recompute: {COMMAND} " not in found["lines"]:
         return None
     pasted = [line.rstrip() for line in found["lines"].split("\n")[:-1]]
     first = text.count("\n", 0, found.start("lines")) + 1
     try:
         request = _request(pasted[-1].removeprefix("- Recompute: "))
-        pinned = [
-            os.path.join(os.path.dirname(request.transcript), p.rpartition("@")[0])
-            for p in request.earlier
-            if p != NONE
-        ]
+        pinned = [path for path, _ in _pins(request)]
         if not all(os.path.isfile(file_of(path)) for path in (request.transcript, request.lessons, *pinned) if path):
             return None
-        fresh = render(compute(request, original or text)).split("\n")[1:]
+        fresh = lines_of(compute(request, original or text))
     except (HandoffError, OSError, ValueError, msgspec.ValidationError) as error:
         return first + len(pasted) - 1, f"The readout cannot be recomputed: {clip(str(error), 200)}"
     for number, (old, new) in enumerate(zip(pasted[:-1], fresh, strict=False), first):
-        if old != new:
-            return number, f"The readout no longer matches. It now gives: {new[2:]}"
+        if old != f"- {new}":
+            return number, f"The readout no longer matches. It now gives: {new}"
     return None
 
 

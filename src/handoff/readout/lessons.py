@@ -3,12 +3,11 @@
 import os
 import re
 import signal
-import threading
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, partial
 from typing import Annotated, Literal
 
 import msgspec
@@ -113,7 +112,7 @@ def _time_limit(name: str) -> Iterator[None]:
     def stop(*_: object) -> None:
         raise HandoffError(f"The lesson {name!r} took more than {MAX_SECONDS} s. Avoid nested repeats such as (a+)+.")
 
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+    if not hasattr(signal, "setitimer"):  # Windows
         yield
         return
     before = signal.signal(signal.SIGVTALRM, stop)
@@ -127,21 +126,15 @@ def _time_limit(name: str) -> Iterator[None]:
 
 def count(name: str, lesson: Custom | Preset, session: Session) -> tuple[int, int]:
     """Violations and opportunities."""
-    verdicts: Counter[bool | None] = Counter()
     if isinstance(lesson, Custom):
         with _time_limit(name):
-            verdicts = _tally(_subjects(session, lesson.on), lesson.judge)
+            verdicts = Counter(map(cache(lesson.judge), _subjects(session, lesson.on)))
     elif name == "left-project":
-        verdicts.update(_moves(session))
-    elif name == "piped-test":
-        verdicts = _tally(_subjects(session, "command"), _hides_status)
+        verdicts = Counter(_moves(session))
     else:
-        verdicts = _tally(_subjects(session, "command"), lambda line: _lacks(lesson.trailer.rstrip(":"), line))
+        judge = _hides_status if name == "piped-test" else partial(_lacks, lesson.trailer.rstrip(":"))
+        verdicts = Counter(map(cache(judge), _subjects(session, "command")))
     return verdicts[True], verdicts[True] + verdicts[False]
-
-
-def _tally(subjects: list[str], judge: Callable[[str], bool | None]) -> Counter[bool | None]:
-    return Counter(map(lru_cache(None)(judge), subjects))
 
 
 def _subjects(session: Session, kind: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from handoff import MARKER
-from handoff.note.text import fold
+from handoff.note.text import clip, fold
 from handoff.session import phrases
 from handoff.session.events import Compacted, Edit, Event, Read, Received, Run, Said
 from handoff.session.words import Message, split_note
@@ -22,16 +22,17 @@ LEAST_REPEATED = 12  # letters; "yes" and "go on" are said again as a matter of 
 MAX_READ = 400_000  # characters; a longer output is no note
 
 
-class Arrival(Struct):
+class Receipt(Struct):
     route: Route
     at: str
-    place: int
-    text: str
-    same: bool  # it is the given note, and not another
+    this_note: bool
+
+    def __str__(self) -> str:
+        return f"{'this' if self.this_note else 'another'} note, by {self.route}" + (self.at and f", at {self.at}")
 
 
-def arrival(events: list[Event], note: str) -> Arrival | None:
-    """The first sight of this note or, failing that, of any other. Notes are told by content, never by name."""
+def arrival(events: list[Event], note: str) -> tuple[Receipt | None, int, str]:
+    """How, where and as what text this note first came, or else any other. Notes are told by content, never by name."""
     rows = note.split("\n")
     lines = [fold(row) for row in rows if row[:2] in ("- ", "* ")]  # openings and headings are all alike
     if sum(map(len, lines)) < TELLING:
@@ -40,10 +41,10 @@ def arrival(events: list[Event], note: str) -> Arrival | None:
     for place, route, text in _incoming(events):
         folded = fold(text) if len(text) > size / 2 else ""  # most texts are too short to hold the note
         if folded and sum(len(line) for line in lines if line in folded) > 0.8 * size:
-            return Arrival(route, events[place].at, place, text, True)
+            return Receipt(route, clip(events[place].at, 40), True), place, text
         if other is None and MARKER in text and split_note(text)[0]:
-            other = Arrival(route, events[place].at, place, text, False)
-    return other
+            other = Receipt(route, clip(events[place].at, 40), False), place, text
+    return other or (None, 0, "")
 
 
 def _incoming(events: list[Event]) -> Iterator[tuple[int, Route, str]]:
@@ -90,7 +91,7 @@ def writing_tokens(events: list[Event], name: str) -> int | None:
     for event in events:
         if type(event) is Said and event.channel in ("prompt", "command"):
             turn = set()
-            asked += [turn] * phrases.asks_to_save(event.text)
+            asked += [turn] if phrases.asks_to_save(event.text) else []
         turn.add(id(event))
     writes = {id(e) for e in events if isinstance(e, Edit | Run) and e.state != "denied" and _writes(e, name)}
     chosen = writes.union(*(turn for turn in asked if turn & writes)) if writes else asked[-1] if asked else set()

@@ -29,7 +29,7 @@ def export(name: str | None, with_profile: bool, with_said: bool, output: str = 
     else:
         document = views.document_in(files.read_text(name or ""))
         root, note = lookup.here(), foreign.note_of(document, "", foreign.origin_of(document))
-    for section in ("Working with", "Theirs: Working with") * (not with_profile):
+    for section in () if with_profile else ("Working with", "Theirs: Working with"):
         note.sections.pop(section, None)
     advice = [] if with_said else _leave_talk_behind(note, (stored and stored.name) or "Shared note")
     branch, commit = git.head(root)
@@ -67,9 +67,8 @@ def _unshared(root: str, commit: str, here: bool, output: str) -> list[str]:
     warnings = []
     names = (git.uncommitted(root, timeout=30) or []) if here else []
     if names := [name for name in names if os.path.join(root, name) != os.path.realpath(output)]:
-        listed = ", ".join(code(name, 100) for name in names[:5]) + (
-            f" and {len(names) - 5} more" if len(names) > 5 else ""
-        )
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        listed = ", ".join(code(name, 100) for name in names[:5]) + more
         warnings.append(f"The note may rely on uncommitted work, which does not travel with it: {listed}.")
     count = git.run(root, "rev-list", "--count", commit, "--not", "--remotes", "--", timeout=30) if commit else ""
     if unpushed := int(count or 0):

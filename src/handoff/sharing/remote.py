@@ -20,7 +20,7 @@ def choose(root: str, name: str | None) -> str:
         raise HandoffError(f"{root} is not a git repository. `handoff export` and `handoff import` need none.")
     known = _git(root, "remote").decode().split()
     tracked = (git.run(root, "config", f"branch.{git.head(root)[0]}.remote", timeout=5) or "").strip()
-    for remote in [name] if name else [tracked, "origin", *known * (len(known) == 1)]:
+    for remote in [name] if name else [tracked, "origin", *(known if len(known) == 1 else ())]:
         if remote in known:
             return remote
     if not known:

@@ -37,10 +37,8 @@ def _tag(name: str, /, *children: str, **attributes: object) -> Markup:
 def render(status: Status, chain: list[Link]) -> str:
     estimates, top = status.estimates, max(status.estimates.parts.values(), default=0)
     source = f"{HOSTS[status.host].title} session {status.session[:13]}, {counted(status.prompts, 'prompt')}"
-    verdict = [
-        _tag("strong", f"Verdict: {status.verdict}"),
-        _tag("p", f"{status.reason[0].upper()}{status.reason[1:]}."),
-    ]
+    reason = f"{status.reason[0].upper()}{status.reason[1:]}."
+    verdict = [_tag("strong", f"Verdict: {status.verdict}"), _tag("p", reason)]
     verdict += [_tag("code", status.command)] if status.command else []
     parts = [
         _row(name, size, _tag("div", class_=f"bar {name.split()[0]}", style=f"width:{100 * size / top:.1f}%"))
@@ -48,23 +46,10 @@ def render(status: Status, chain: list[Link]) -> str:
         if size
     ]
     outputs = [_row(output.tool, output.tokens, _tag("code", output.target)) for output in estimates.largest_outputs]
-    compactions = [
-        _tag(
-            "li", _tag("small", f"{clock.minute(c.at)} UTC"), _tag("p", c.describe()), _quotes("Not quoted", c.examples)
-        )
-        for c in status.compactions
-    ]
+    compactions = [_entry(c.at, "", c.describe(), _quotes("Not quoted", c.examples)) for c in status.compactions]
     notes = [
-        _tag(
-            "li",
-            _tag(
-                "small",
-                f"{clock.minute(note.created)} UTC · {note.id} · {note.kind} · ~{short(note.tokens)} tokens",
-            ),
-            _tag("p", note.title),
-            _quotes("Rules", note.rules),
-        )
-        for note in chain
+        _entry(n.created, f" · {n.id} · {n.kind} · ~{short(n.tokens)} tokens", n.title, _quotes("Rules", n.rules))
+        for n in chain
     ]
     signs = [_tag("li", sign.text) for sign in status.signs]
     body = _tag(
@@ -73,7 +58,7 @@ def render(status: Status, chain: list[Link]) -> str:
         _tag("small", source),
         _tag("div", *verdict, class_=f"verdict {status.verdict.split()[0]}"),
         _tag("h2", "Context"),
-        _tag("p", f"{status.fullness()}. " + status.next_message() * bool(status.tokens)),
+        _tag("p", f"{status.fullness()}. {status.next_message() if status.tokens else ''}"),
         _chart(status) if status.growth else "",
         *_section("Signs", "ul", signs),
         *_section("Where it went (estimates)", "table", parts),
@@ -101,6 +86,10 @@ def _row(name: str, tokens: int, last: Markup) -> Markup:
     return _tag("tr", _tag("th", name), _tag("td", f"~{short(tokens)}", class_="number"), _tag("td", last))
 
 
+def _entry(at: str, aside: str, text: str, details: str) -> Markup:
+    return _tag("li", _tag("small", f"{clock.minute(at)} UTC{aside}"), _tag("p", text), details)
+
+
 def _quotes(title: str, texts: list[str]) -> str:
     return _tag("details", _tag("summary", title), *(_tag("blockquote", text) for text in texts)) if texts else ""
 
@@ -122,9 +111,8 @@ def _chart(status: Status) -> Markup:
         shapes.append(_tag("text", "the host compacts here", x=LEFT + 4, y=level(point) - 6))
     for compaction in status.compactions:
         x = LEFT + WIDTH * compaction.response / len(status.growth)
-        shapes.append(
-            _tag("path", _tag("title", compaction.describe()), d=f"M{x:.1f} {TOP}V{floor}", class_="compaction")
-        )
+        title = _tag("title", compaction.describe())
+        shapes.append(_tag("path", title, d=f"M{x:.1f} {TOP}V{floor}", class_="compaction"))
     legend = f"{len(status.growth):,} responses" + ("; each upright line is a compaction" if status.compactions else "")
     shapes.append(_tag("text", legend, x=LEFT + WIDTH // 2, y=floor + 20, text_anchor="middle"))
     label = f"Tokens in context at each response, with a peak of {status.peak:,}"

@@ -2,7 +2,7 @@
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from handoff import clock
@@ -27,25 +27,14 @@ def show(status: Status, console: Console) -> None:
     console.print(Text.assemble((status.title or "Session", "bold"), (f"\n{source}", "dim")))
     console.print(Text(status.fullness()))
     if status.growth:
-        section(
-            "Growth",
-            "tokens at each response" + ("; ▲ compaction" if status.compactions else ""),
-            _chart(status, width),
-        )
+        legend = "tokens at each response" + ("; ▲ compaction" if status.compactions else "")
+        section("Growth", legend, _chart(status, width))
     if estimates.parts:
         top, length = max(estimates.parts.values()), max(4, width - 36)
-        rows = [
-            (
-                Text(name),
-                Text(f"~{short(size)}"),
-                Text("■" * max(1, length * size // top), "yellow" if _waste(name) else "cyan"),
-            )
-            for name, size in estimates.parts.items()
-            if size
-        ]
+        rows = [(name, size, _bar(name, length * size // top)) for name, size in estimates.parts.items() if size]
         section("Where it went", "estimates", _grid(rows))
     if outputs := estimates.largest_outputs:
-        rows = [(Text(o.tool), Text(f"~{short(o.tokens)}"), Text(_ending(o.target, width - 24))) for o in outputs]
+        rows = [(o.tool, o.tokens, Text(_ending(o.target, width - 24))) for o in outputs]
         section("Largest outputs", "estimates", _grid(rows), Text(SUBAGENT, "dim"))
     for compaction in status.compactions[-3:]:
         lost = [Text(f"“{text}”", "italic", no_wrap=True, overflow="ellipsis") for text in compaction.examples[:3]]
@@ -55,15 +44,14 @@ def show(status: Status, console: Console) -> None:
     if status.signs:
         section("Signs", "", *(Text(f"! {sign.text}") for sign in status.signs))
     console.print(Text("\n" + (f"{status.next_message()}\n" if status.tokens else "")), end="")
-    console.print(
-        Text.assemble((f"Verdict: {status.verdict}", f"bold {COLOURS[status.verdict]}"), f", since {status.reason}.")
-    )
+    verdict = f"Verdict: {status.verdict}", f"bold {COLOURS[status.verdict]}"
+    console.print(Text.assemble(verdict, f", since {status.reason}."))
     if status.command:
         console.print(Text(f"  {status.command}", "bold"), soft_wrap=True)  # one line, to be copied
 
 
-def _waste(part: str) -> bool:
-    return part.startswith(("stale", "repeated"))
+def _bar(part: str, length: int) -> Text:
+    return Text("■" * max(1, length), "yellow" if part.startswith(("stale", "repeated")) else "cyan")
 
 
 def _ending(text: str, length: int) -> str:
@@ -72,13 +60,10 @@ def _ending(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…" if " " in text else "…" + text[1 - length :]
 
 
-def _grid(rows: list[tuple[Text, Text, Text]]) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(no_wrap=True)
-    table.add_column(justify="right", no_wrap=True)
-    table.add_column(no_wrap=True)
-    for row in rows:
-        table.add_row(*row)
+def _grid(rows: list[tuple[str, int, Text]]) -> Table:
+    table = Table.grid(*(Column(justify=side, no_wrap=True) for side in ("left", "right", "left")), padding=(0, 2))
+    for name, tokens, last in rows:
+        table.add_row(Text(name), Text(f"~{short(tokens)}"), last)
     return table
 
 

@@ -73,11 +73,10 @@ class Status(Struct, kw_only=True):
     def fullness(self) -> str:
         if not self.tokens:
             return "No token count yet" + (" since the last compaction" if self.compactions else "")
+        held = f"{self.tokens:,} tokens in context"
         if self.percent is None:
-            return f"{self.tokens:,} tokens in context (the point of compaction is unknown)"
-        return (
-            f"{self.tokens:,} tokens in context: {self.percent}% of the {self.compaction_point:,} at which it compacts"
-        )
+            return f"{held} (the point of compaction is unknown)"
+        return f"{held}: {self.percent}% of the {self.compaction_point:,} at which it compacts"
 
     def next_message(self) -> str:
         fresh = self.estimates.fresh_session
@@ -91,7 +90,7 @@ class Status(Struct, kw_only=True):
 def measure(session: Session, settings: Settings, *, window: int, note: str, noted: int = 0) -> Status:
     """`note` is what a fresh session would get, and `noted` the number of events when one was last saved."""
     events, said = session.events, messages(session.events, safe)
-    now, counted_responses = tokens.in_context(events), tokens.responses(events)
+    now, responses = tokens.in_context(events), tokens.responses(events)
     point = HOSTS[session.host].compaction_point(window)
     percent = gauge.percent(now, point)
     watch = Watch()
@@ -101,7 +100,7 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
     signs = watch.signs(now, point, settings, since=watch.prompts - MEMORY // 2)
     compactions = _compactions(session, said)
     verdict, reason, command = _verdict(session, said, signs, len(compactions))
-    size = tokens.estimate(note)
+    size, largest = tokens.estimate(note), tokens.largest_outputs(events, session.folder)
     return Status(
         host=session.host,
         session=clip(session.id, 80),
@@ -111,22 +110,17 @@ def measure(session: Session, settings: Settings, *, window: int, note: str, not
         compaction_point=None if percent is None else point,
         percent=percent,
         prompts=watch.prompts,
-        responses=len(counted_responses),
-        input_tokens=sum(usage.context for usage in counted_responses),
+        responses=len(responses),
+        input_tokens=sum(usage.context for usage in responses),
         output_tokens=sum(event.output for event in events if type(event) is Usage),
-        peak=max((usage.context for usage in counted_responses), default=0),
+        peak=max((usage.context for usage in responses), default=0),
         verdict=verdict,
         reason=reason,
         command=command,
         signs=[Sign(*sign) for sign in signs.items()],
-        estimates=Estimates(
-            tokens.breakdown(events),
-            tokens.largest_outputs(events, session.folder),
-            size,
-            tokens.startup(events) + size,
-        ),
+        estimates=Estimates(tokens.breakdown(events), largest, size, tokens.startup(events) + size),
         compactions=compactions,
-        growth=[usage.context for usage in counted_responses],
+        growth=[usage.context for usage in responses],
     )
 
 

@@ -81,7 +81,7 @@ def breakdown(events: list[Event]) -> dict[str, int]:
         return {}
     usages, compacted = responses(recent), type(recent[0]) is Compacted
     # Besides the summary, a host puts back files and recent messages, so the first count is the only measure.
-    exact = {"start-up": base, "left by compaction": (min(usages[0].context, total) - base) * compacted}
+    exact = {"start-up": base, "left by compaction": min(usages[0].context, total) - base if compacted else 0}
     recent = recent[recent.index(usages[0]) :] if compacted else recent
     calls, said = [e for e in recent if isinstance(e, Call)], [e for e in recent if type(e) is Said]
     replies = sum(estimate(e.text, per_token) for e in recent if type(e) is Reply)
@@ -116,11 +116,11 @@ def _results(calls: list[Call], per_token: float) -> dict[str, float]:
     return parts
 
 
-def largest_outputs(events: list[Event], folder: str, most: int = 5) -> list[Output]:
+def largest_outputs(events: list[Event], folder: str) -> list[Output]:
     calls = [event for event in since_compaction(events) if isinstance(event, Call) and event.size >= 2000]
     calls.sort(key=lambda call: -call.size)
     inside, per_token = f"{folder}/" if folder else "", rate(events)
     return [
         Output(clip(call.tool, 40), clip(call.target.removeprefix(inside), 200), int(call.size / per_token))
-        for call in calls[:most]
+        for call in calls[:5]
     ]

@@ -6,7 +6,7 @@ nothing here compiles a large pattern.
 
 from zlib import crc32
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from handoff.note.text import clip, terms
 from handoff.session import phrases
@@ -47,8 +47,8 @@ class Watch(Struct):
     prompts: int = 0
     noted: int = 0  # the prompt at which a note was last saved
     asked: bool = False  # the last reply ended on a question, which "no" merely answers
-    corrections: list[Correction] = field(default_factory=list)
-    shown: set[str] = field(default_factory=set)
+    corrections: list[Correction] = []
+    shown: set[str] = set()
 
     def add_events(self, events: list[Event]) -> None:
         for event in events:
@@ -82,12 +82,11 @@ class Watch(Struct):
         found = {}
         times = max((old.times for old in self.corrections if old.prompt > since), default=0)
         if 0 < settings.nudge_corrections <= times:
-            found["corrections"] = (
-                f"you have corrected the agent {'twice' if times == 2 else f'{times} times'} on one matter"
-            )
+            often = "twice" if times == 2 else f"{times} times"
+            found["corrections"] = f"you have corrected the agent {often} on one matter"
         if gauge.is_large(tokens, point, settings):
             near = gauge.is_near(tokens, point, settings)  # far from it, the cost is the reason and not the limit
-            found["context"] = f"the context holds {gauge.fullness(tokens, point * near)}"
+            found["context"] = f"the context holds {gauge.fullness(tokens, point if near else 0)}"
         if 0 < settings.nudge_prompts <= self.prompts - self.noted:
             found["prompts"] = f"{self.prompts - self.noted} prompts have gone by without a note"
         return found

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,7 +33,7 @@ class Case(Struct):
     known: Note | None = None  # the line of work: what its user said, and what code observed
     original: str = ""  # the whole view of the stored note that this text is a copy of
     root: str = ""
-    cold_read: str = ""  # "done", "missing" where the settings require one, or ""
+    cold_read: Literal["", "done", "missing"] = ""  # it is missing only where the settings require one
     parsed: set[int] = set()  # the lines of the items that we have only as text
 
     def items(self, *sections: str) -> list[Item]:
@@ -82,7 +82,7 @@ def of_text(text: str, known: Note | None) -> Case:
             case.parsed.add(item.line)
         if not views.is_framing(item.text):
             case.note.add(section, item)
-            case.written += [(section, item)] * _is_writers(section, item)
+            case.written += [(section, item)] if _is_writers(section, item) else []
     return case
 
 

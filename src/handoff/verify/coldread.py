@@ -42,6 +42,11 @@ class ColdRead(msgspec.Struct):
     open: list[str]
     gaps: list[Gap]
 
+    def answers(self) -> list[str]:
+        given = {key.replace("_", " "): value for key, value in msgspec.structs.asdict(self).items() if key != "gaps"}
+        texts = {key: value if isinstance(value, str) else "; ".join(value) for key, value in given.items()}
+        return [f"{key}: {clip(text, 600) or 'nothing'}" for key, text in texts.items()]
+
     def findings(self) -> list[Finding]:
         return [
             Finding("cold-read-gap", "error" if gap.grade == "critical" else "warning", 1, clip(gap.text, 300))

@@ -108,16 +108,12 @@ def _alive(pid: int) -> bool:
 def _open(port: int) -> bool:
     import socket
 
-    for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
+    for address in "127.0.0.1", "::1":
         try:
-            probe = socket.socket(family)
+            socket.create_connection((address, port), 0.03).close()
         except OSError:
             continue
-        probe.settimeout(0.03)
-        refused = probe.connect_ex((address, port))
-        probe.close()
-        if not refused:
-            return True
+        return True
     return False
 
 

@@ -77,9 +77,8 @@ def omitted_failure(case: Case) -> Hits:
 def omitted_job(case: Case) -> Hits:
     listed, words, folded = {job.id for job in case.note.observed.jobs}, re.split(r"[^\w-]", case.text), fold(case.text)
     for job in case.known.observed.jobs if case.known else ():
-        if not (
-            job.id in listed or job.id in words or (job.port and str(job.port) in words) or fold(job.what) in folded
-        ):
+        named = job.id in words or (job.port and str(job.port) in words) or fold(job.what) in folded
+        if job.id not in listed and not named:
             yield Hit(1, f"Job {job.id} was not seen to end, and the note does not name it: {code(job.what, 80)}")
 
 
