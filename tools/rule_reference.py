@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from handoff.verify.rules import RULES
+from handoff.verify.report import RULES
 
 PAGE = Path(__file__).parents[1] / "docs" / "checks.md"
 START = "<!-- The rest is written by tools/rule_reference.py. -->\n"

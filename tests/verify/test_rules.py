@@ -4,7 +4,7 @@ import pytest
 
 from handoff.save import SaveRequest, make
 from handoff.verify import case as cases
-from handoff.verify.rules import RULES, check
+from handoff.verify.report import RULES, check
 from tools import rule_reference
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -10,7 +10,7 @@ from handoff.note.text import clip, counted
 from handoff.store import contents, lines, lookup
 from handoff.store.notes import Stored
 from handoff.verify import case as cases
-from handoff.verify import cited, coldread, drift, rules
+from handoff.verify import cited, coldread, drift, report
 from handoff.verify.findings import Finding
 
 
@@ -34,7 +34,7 @@ def command(
     if cold_read or reader:
         reading = coldread.perform(delivered, command=reader, host=source.host if source else "", timeout=timeout)
     case.cold_read = "done" if reading else "missing" if settings.load().require_cold_read else ""
-    findings, gaps = rules.check(case)
+    findings, gaps = report.check(case)
     findings += reading.findings() if reading else []
     watch = source.watch if source else cited.checkout(case.note)
     changes, commands = drift.since(watch or {}, case.root), cited.commands(case.note)
@@ -80,7 +80,7 @@ def _recheck(commands: list[str], root: str) -> list[dict[str, object]]:
 def _print(
     name: str, findings: list[Finding], gaps: list[str], changes: list[str], reading: coldread.ColdRead | None
 ) -> None:
-    fixes = {rule.id: rule.fix for rule in rules.RULES}
+    fixes = {rule.id: rule.fix for rule in report.RULES}
     for finding in findings:
         level = click.style(finding.level, fg="red" if finding.level == "error" else "yellow")
         click.echo(f"{name}:{finding.line}: {level}: {finding.message} [{finding.rule}]")
