@@ -34,6 +34,8 @@ def fit(note: Note, opening: list[str], budget: int, command: str, *, all_words:
     older = [message for message in messages if not all_turns or message.at < all_turns[0].at]
     written = "\n".join(f"{item.text}\n{item.quote}" for _, item in note.items())
     quoted = {s.text for message in older for s in message.sentences if is_quoted(s.text, written)}
+    if not (all_turns or older) and _size(head, lines := render.sections(note)) <= budget:
+        return render.blocks(head, lines)  # nothing is left out, so no room is kept for saying so
     room = budget - len(command) - 140  # for the count of what is left out, and two headings
     wanted = budget // 4 if all_turns or all_words else min(LEAST_SAID, budget // 12) if older else 0
     safe = {name: [item for item in items if _is_safe(note, name, item)] for name, items in note.sections.items()}
