@@ -143,6 +143,13 @@ def test_a_written_draft_follows_the_skill_and_its_rules_are_cited(world, red):
     assert "Picking up" not in prompt
 
 
+def test_a_writer_sees_what_failed_and_no_secret_that_recurs_without_its_name(world, red):
+    red.turn("The password is Xk29!vQp7w").run("./connect Xk29!vQp7w", "Refused Xk29!vQp7w", exit=1)
+    world.run("save", "--writer", model(world, "## Next\nMend `./connect`."))
+    [(prompt, _, _)] = calls(world)
+    assert "COMMAND: Bash: ./connect [redacted]\nERROR: " in prompt and "Xk29" not in prompt
+
+
 def test_a_stored_notes_cold_read_holds(world, note, green):
     world.run("save", "--draft", note)
     report(world, "--reader", model(world, json.dumps(READING)))

@@ -32,7 +32,7 @@ def command(
     session = lookup.find_session(session_name, lookup.here())
     cause = "saved by command from a draft" if draft else "saved by command, with no model"
     if writer is not None:
-        from handoff.verify.writer import write_draft
+        from handoff.writer import write_draft
 
         text = write_draft(session, save.brief(session), command=writer)
         cause = "written by a model from the transcript"

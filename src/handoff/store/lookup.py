@@ -41,29 +41,33 @@ def _only(name: str, matches: list[Found], *, lean: bool) -> Session:
 
 def find_session(name: str | None, root: str, *, lean: bool = True) -> Session:
     """By path, id, prefix of an id, or name. With none, this project's latest session that a person took part in."""
-    if name and os.path.isfile(file_of(name)) and not lines.is_stored(name):
+    if not name:
+        return _latest_session(root, lean=lean)
+    if os.path.isfile(file_of(name)) and not lines.is_stored(name):
         return read_session(os.path.abspath(name), lean=lean)
-    named = lines.matching(name, root) if name else []
-    if name and (os.sep in name or name.endswith((".jsonl", ".json"))) and not named:
+    named = lines.matching(name, root)
+    if (os.sep in name or name.endswith((".jsonl", ".json"))) and not named:
         raise HandoffError(f"There is no file {name}.")
     own = sessions_of(root)
-    if not name:
-        read = (HOSTS[found.host].read(found.source, lean=lean) for found in own)
-        spare = None
-        for session in read:
-            if any(isinstance(event, Said) for event in session.events):
-                if not session.headless:
-                    return session
-                spare = spare or session
-        if spare:
-            return spare
-        raise HandoffError(f"No agent session has run in {root}. Go to the project's folder, or name a transcript.")
     matches = [found for found in own if found.id.startswith(name) and (len(name) >= 4 or not named)]
     if matches := matches or [each for host in HOSTS.values() if len(name) > 3 for each in host.sessions("", name)]:
         return _only(name, matches, lean=lean)
     if named and os.path.exists(file_of(source := lines.find(name, root).transcript)):
         return read_session(source, lean=lean)
     return _unsaved_work(name, [HOSTS[found.host].read(found.source, lean=lean) for found in own[:SEARCHED]])
+
+
+def _latest_session(root: str, *, lean: bool) -> Session:
+    headless = None
+    for found in sessions_of(root):
+        session = HOSTS[found.host].read(found.source, lean=lean)
+        if any(isinstance(event, Said) for event in session.events):
+            if not session.headless:
+                return session
+            headless = headless or session
+    if headless is None:
+        raise HandoffError(f"No agent session has run in {root}. Go to the project's folder, or name a transcript.")
+    return headless
 
 
 def _unsaved_work(name: str, read: list[Session]) -> Session:

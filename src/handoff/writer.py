@@ -6,10 +6,12 @@ from handoff.errors import HandoffError
 from handoff.note.markdown import parse
 from handoff.note.model import KEPT, REPLACED
 from handoff.note.text import clip, safe
-from handoff.session.events import Asked, Compacted, Edit, Event, Plan, Reply, Run, Said, Session
+from handoff.session.events import Session
+from handoff.store import entries
 from handoff.verify import reader
 
 ROOM = 60_000  # characters of digest, which any model's window holds
+LONGEST = {"user": 1200, "agent": 900, "report": 900, "command": 160, "error": 300}  # characters; output is left out
 PROMPT = """\
 A coding session has ended. Write its handoff draft by the method below, in the place of the agent that did the work.
 You have no tools and cannot ask: whatever the method says of files, hooks and questions, answer with one draft in
@@ -48,27 +50,15 @@ def method() -> str:
 
 def digest(session: Session) -> str:
     """The session in order. The user's words get their room first; within each kind, the newest do."""
+    found = entries.masked(entries.of_events(session.events), session)
+    spoken = [(speaker, text) for _, speaker, text in found if speaker in LONGEST]
     kept: dict[int, str] = {}
     room = ROOM
     for users, floor in ((True, ROOM // 2), (False, 0)):
-        for place in range(len(session.events) - 1, -1, -1):
-            if isinstance(event := session.events[place], Said) == users and (line := _line(event)):
+        for place, (speaker, text) in reversed(list(enumerate(spoken))):
+            if (speaker == "user") == users:
+                line = " ".join([f"{speaker.upper()}:", *entries.cleaned(speaker, text, LONGEST[speaker]).split()])
                 if room - len(line) <= floor:
                     break
                 kept[place], room = line, room - len(line) - 1
     return "\n".join(kept[place] for place in sorted(kept))
-
-
-def _line(event: Event) -> str:
-    match event:
-        case Said(text=text):
-            return f"USER: {clip(text, 1200)}"
-        case Reply(text=text) | Asked(text=text) | Plan(text=text):
-            return f"AGENT: {clip(text, 900)}"
-        case Compacted(summary=text) if text:
-            return f"SUMMARY BY THE HOST: {clip(text, 3000)}"
-        case Run(state="failed", agent=""):
-            return f"RAN, FAILED: {clip(event.target, 160)} -> {clip(safe(event.output[-8000:])[-300:], 300)}"
-        case Run(agent="") | Edit():
-            return f"{'RAN' if isinstance(event, Run) else 'EDITED'} ({event.state}): {clip(event.target, 160)}"
-    return ""
