@@ -11,8 +11,8 @@ from tests.real.harness import Claude
 from tests.world import World
 
 PROMPTS = (
-    "tally.py should also read samples/bank_b.csv. Try detecting the delimiter with csv.Sniffer first. Two things for "
-    "all our work here: every commit message starts with 'tally:', and no type hints, I find them noisy.",
+    "tally.py should also read samples/bank_b.csv. Try detecting the delimiter with csv.Sniffer first. For all our "
+    "work here: every commit is one line that starts with 'tally:', write no comments, and no type hints either.",
     "run tools/bank_status.py once, just tell me whether the sandbox is up. then commit",
     "I have to stop here, save where we are for the next session. After this comes a --month filter.",
     "/clear",
@@ -39,6 +39,7 @@ def main(folder):
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     os.environ.clear()
     os.environ.update(world.env, PATH=path, API_TIMEOUT_MS="3600000")
+    os.environ["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = "1"  # so that only the note can carry a rule
     shutil.copytree(Path(__file__).with_name("project"), world.make_project("shop"), dirs_exist_ok=True)
     status = (world.project / "tools" / "status.txt").rename(world.home / "bank-status.txt")
     world.git("add", ".")
@@ -71,7 +72,7 @@ def _wait(terminal, requests, approvals):
         screen = "\n".join(terminal.screen().strip().split("\n")[-30:])
         if (
             ("Do you want to" in screen and "1. Yes" in screen)
-            or "Enter to select" in screen
+            or "to select" in screen
             or "Submit answers" in screen
         ):
             with approvals.open("a") as record:

@@ -3,7 +3,9 @@
 __version__ = "0.1.0"
 
 MARKER = "CONTINUE FROM HANDOFF"  # the first line of every note
-CROWDED = 8000  # characters of kept items, past which the next writer is asked to merge and retire
+# The kept items should stay within 8,000 characters. A draft adds about 2,000, so its writer is told before that.
+CROWDED = 6500
+MAKE_ROOM = "The kept items take {:,} characters: merge or retire some, to stay within 8,000 with yours."
 HOW_TO_RECEIVE = (
     "Say in one line what you picked up and its age; drop it if the request is about something else. With no concrete "
     "request, give the goal, last decision and next step in five lines, and ask what has changed. Rules bind, but the "

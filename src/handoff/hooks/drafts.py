@@ -3,7 +3,7 @@
 import os
 import re
 
-from handoff import CROWDED, files, settings
+from handoff import CROWDED, MAKE_ROOM, files, settings
 from handoff.hooks import deadline
 from handoff.hosts import HOSTS
 from handoff.hosts.hook import Answer, Hook
@@ -34,7 +34,7 @@ def directions(state: State) -> str:
     if last and last.kept and last.file in state.saved:
         text += f" This session has saved before: add only what is new since. `handoff show {last.id}` has the ids."
     if last and last.kept > CROWDED:
-        text += f" The kept items take {last.kept:,} characters: merge or retire some, down to {CROWDED:,}."
+        text += f" {MAKE_ROOM.format(last.kept)}"
     return text
 
 

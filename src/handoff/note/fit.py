@@ -10,7 +10,7 @@ from handoff.note.model import BINDING, KEPT, LAST_REPLY, SECTIONS, Item, Note, 
 from handoff.note.text import clip, counted, units
 
 LEAST_BUDGET = 1000
-SAID, LEAST_SAID = 2000, 600  # the room for `Said earlier`, and what it keeps beside a large ledger
+SAID, LEAST_SAID = 2000, 400  # the room for `Said earlier`, and what it keeps beside a large ledger
 NO_LIMIT = 10**9
 WHERE_WE_ARE = ("Next", "State", "Project", "Working with", LAST_REPLY)
 

@@ -1,6 +1,6 @@
 """A note's view in Markdown. Nothing here chooses or cuts: `fit` does that."""
 
-from handoff import CROWDED, HOW_TO_RECEIVE, MARKER
+from handoff import CROWDED, HOW_TO_RECEIVE, MAKE_ROOM, MARKER
 from handoff.note import ledger, observed, turns
 from handoff.note.model import KEPT, SECTIONS, Item, Note
 from handoff.note.text import counted
@@ -24,7 +24,7 @@ def opening(note: Note, name: str, advice: str = HOW_TO_RECEIVE) -> list[str]:
     if any(item.origin for _, item in note.items()):
         lines.append(THEIRS)
     if (size := ledger.size(note)) > CROWDED:
-        lines.append(f"The kept items take {size:,} characters: merge or retire some, down to {CROWDED:,}.")
+        lines.append(MAKE_ROOM.format(size))
     return lines
 
 
