@@ -63,6 +63,8 @@ REVIEW = "Keep the cache — it is cheap. " * 8
             f"{TRACE}\n\nPrices stay in cents.\n\n- tabs\n- small commits",
             ["Prices stay in cents.", "tabs", "small commits"],
         ),
+        (f"{TRACE}\n\nRules:\n- no mocks", ["Rules:", "no mocks"]),
+        (f"{TRACE}\n\nRun the linter first.\nTabs only.", ["Run the linter first.", "Tabs only."]),
         ("> Shall I drop it?\nThe table stays.\n> And the index?\nIt can go.", ["The table stays.", "It can go."]),
         (f"これが出ます。\n{TRACE}\n例外は握りつぶさないで。", ["これが出ます。", "例外は握りつぶさないで。"]),
     ],

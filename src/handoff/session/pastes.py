@@ -114,8 +114,8 @@ def _unmarked(lines: list[str], voice: Voice, citing: bool, after_code: bool) ->
     paragraphs = [list(group) for filled, group in groupby(lines, lambda line: bool(line.strip())) if filled]
     looks = [list(map(_look, paragraph)) for paragraph in paragraphs]
     logging, cited = False, after_code
-    # A log may go on as far as the last paragraph that holds machine text, or several lines that are not all prose.
-    ends = (at for at, own in enumerate(looks) if "machine" in own or ("unclear" in own and len(own) > 1))
+    # A log may go on as far as the last paragraph that holds machine text, or lines that are mostly not prose.
+    ends = (at for at, own in enumerate(looks) if "machine" in own or own.count("unclear") > (len(own) + 1) // 2)
     end = max(ends, default=0)
     for at, (paragraph, own) in enumerate(zip(paragraphs, looks, strict=True)):
         apart = (len(own) == 1 or at >= end or is_item(paragraph[0])) and paragraph[0][0] not in " \t"
