@@ -254,7 +254,7 @@ def repository(world, options):
     world.git("-c", "gc.auto=0", "commit", "-qm", "Start")
     world.git("config", "gc.auto", "0")
     log = world.transcript().turn("Fix the ledger.").edit("src/0/0.py").run("pytest", "2 failed", exit=1)
-    row("`brief`, 50,000 files", [HANDOFF, "brief"], runs=5, expect="nothing uncommitted")
+    row("`brief`, 50,000 files", [HANDOFF, "brief"], runs=5, expect="Git: branch")
     row("end hook, 50,000 files", HOOK, lambda: event("SessionEnd", uuid.uuid4().hex, log.path, reason="clear"), runs=5)
     delivery("delivery with drift, 50,000 files", log.path, lambda: world.commit("src/0/0.py", uuid.uuid4().hex))
 
