@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from handoff import files, git
+from handoff import files, git, project
 from handoff.hooks.moments import is_draft
 from handoff.hosts import HOSTS
 from handoff.session.shell import resolved
@@ -93,3 +93,9 @@ def test_a_windows_path_is_in_the_project_in_any_letter_case(path, top, expected
 def test_windows_is_told_not_to_look_for_git_in_the_project(world):
     alias = "alias.told=!echo $NODEFAULTCURRENTDIRECTORYINEXEPATH"
     assert git.run(str(world.project), "-c", alias, "told", timeout=30).strip() == "1"
+
+
+def test_an_empty_git_folder_does_not_join_the_folders_below_it(world):
+    (world.home / "scratch" / ".git").mkdir(parents=True)
+    (folder := world.home / "scratch" / "one").mkdir()
+    assert project.root_of(str(folder)) == str(folder)

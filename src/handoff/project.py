@@ -8,7 +8,8 @@ def root_of(folder: str) -> str:
     start = here = os.path.realpath(folder)
     home = os.path.realpath(os.path.expanduser("~"))  # a dotfiles repository does not make all folders one project
     while here != home and here != os.path.dirname(here):
-        if os.path.exists(os.path.join(here, ".git")):
+        marker = os.path.join(here, ".git")  # an empty folder of that name, as sandboxes leave, is no repository
+        if os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD")):
             return here
         here = os.path.dirname(here)
     return start
