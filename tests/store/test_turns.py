@@ -102,3 +102,8 @@ def test_a_dropped_session_does_not_open(world, log):
     world.run("drop", log.id)
     for name in (), ("--of", log.id):
         assert "Floats" not in world.run("recall", "--turn", 2, *name, expect=2).stdout
+
+
+def test_a_notes_file_in_the_project_is_shown(world, log):
+    (world.project / "note.md").write_text(text := world.run("brief").stdout, "utf-8")
+    assert world.run("show", "note.md").stdout == text

@@ -24,8 +24,9 @@ def command(note: str | None, everything: bool, diff: bool, as_json: bool) -> No
     """Print a note as a new session would get it. By default the newest; this uses nothing up."""
     if note and os.path.isfile(note) and not lines.is_stored(note) and not diff:
         # The agent may run this command without asking, so it must not become a way to read any file.
-        if not (text := safe(files.read_text(note))).lstrip().startswith(MARKER):
-            raise HandoffError(f"{note} does not start with {MARKER}. `handoff import` takes in any Markdown handoff.")
+        inside = os.path.realpath(note).startswith(os.path.join(lookup.here(), ""))
+        if not inside or not (text := safe(files.read_text(note))).lstrip().startswith(MARKER):
+            raise HandoffError(f"{note} is not a note in this project. `handoff import` takes in any Markdown handoff.")
         click.echo(json.dumps({"note": text}, ensure_ascii=False) if as_json else text.rstrip("\n"))
         return
     stored = lines.find(note, lookup.here())
