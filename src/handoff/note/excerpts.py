@@ -1,14 +1,18 @@
 """Choosing what the Turns section shows. Everything is an excerpt, word for word; ranking only decides what fits."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from heapq import heapify, heappop, heappush
+from itertools import filterfalse, groupby
 
 from msgspec import Struct
 
 from handoff.note.said import Message, quote
 from handoff.note.text import units
 from handoff.session import outline
+from handoff.session.cues import unspaced
 from handoff.session.turns import Ending, Kind
 
 AGENT_ROOM, AGENT_SHARE = 5500, 0.6  # the user's words come first, but leave the lesser of these to the rest
@@ -26,6 +30,7 @@ KINDS: dict[Kind, tuple[str, float]] = {
     "commit": ("Committed", 0.8),
     "calls": ("Last calls", 3),
 }
+_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 MARKS = {"answered": "", "interrupted": " (interrupted)", "error": " (cut off)", "unfinished": " (not finished)"}
 
 
@@ -65,11 +70,11 @@ class Piece(Struct, gc=False):
 def lines(turns: list[Turn], room: int, quoted: Collection[str] = ()) -> tuple[list[str], int]:
     """The lines of the section within `room` UTF-16 units, and how many turns were left out or shortened."""
     typed, others = _pieces(turns, quoted)
-    for pieces in typed, others:
-        pieces.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
+    typed.sort(key=lambda piece: (piece.weight, piece.place[0]), reverse=True)
     order: list[Piece] = []
     left = room - _take(typed, room - min(AGENT_ROOM, int(room * AGENT_SHARE)), order)
-    left -= _take(others, left, order)
+    ample = sum(len(piece.text) + 15 for piece in others) < left  # then nothing need be ranked
+    left -= _take(others if ample else _most_telling(others), left, order)
     _take(typed, left, order)
 
     def size(count: int) -> int:
@@ -137,6 +142,42 @@ def _pieces(turns: list[Turn], quoted: Collection[str]) -> tuple[list[Piece], li
                 if form * scale >= LEAST_WEIGHT and not (answered and text[:40] in answered):
                     others[text] = found[-1]
     return list(typed.values()), list(others.values())
+
+
+@lru_cache(maxsize=20_000)
+def _terms(text: str) -> frozenset[str]:
+    """Words by their first letters, and pairs of characters in scripts without spaces."""
+    words = text.lower().encode().translate(_SPACES).decode().split()
+    wide = filter(unspaced, filterfalse(str.isascii, words))
+    pairs = [word[at : at + 2] for word in wide for at in range(0, len(word), 2)]
+    return frozenset([word[:6] for word in words if len(word) > 1] + pairs)
+
+
+def _most_telling(pieces: list[Piece]) -> Iterator[Piece]:
+    """The pieces by how much each adds for its length. A word, or a turn, counts for less the more it was shown."""
+    value: dict[str, float] = defaultdict(lambda: 1)
+    used: Counter[int] = Counter()
+
+    def gain(piece: Piece) -> float:
+        told = piece.weight * sum(map(value.__getitem__, _terms(piece.text)))
+        cost = 15 + len(piece.text) + 0.7 * sum(len(link.text) for link in _unshown(piece.needs))
+        return float(told / cost / (1 + used[piece.place[0]] / 500) ** 0.25)
+
+    heap = [(-gain(piece), -at) for at, piece in enumerate(pieces)]
+    heapify(heap)
+    while heap:
+        before, at = heappop(heap)
+        if (piece := pieces[-at]).shown:
+            continue
+        if (now := gain(piece)) < -0.9 * before:
+            heappush(heap, (-now, at))
+            continue
+        chain = _unshown(piece)
+        yield piece
+        for link in filter(lambda link: link.shown, chain):
+            used[link.place[0]] += len(link.text)
+            for term in _terms(link.text):
+                value[term] *= 0.72
 
 
 def _render(turns: list[Turn], pieces: list[Piece]) -> list[str]:
