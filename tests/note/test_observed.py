@@ -159,7 +159,7 @@ def test_files_that_are_gone_are_listed_apart(world):
     log = world.transcript().user("Go.").edit("old/a.py").edit("b.py").edit("c.py").edit("d.py")
     log.run("rm -r old c.py && git mv b.py e.py; git rm --cached d.py").edit("c.py")
     assert lines(observe(log.read(), ""))["Files and links"] == [
-        "Edited, newest first: `c.py`, `d.py`.",
+        "Edited by file tools, newest first: `c.py`, `d.py`.",
         "Edited, but since removed or moved: `b.py`, `old/a.py`.",
     ]
     (world.project / "b.py").touch()
@@ -212,3 +212,10 @@ def test_the_terse_form_is_short_and_counts_what_it_leaves_out(world):
     assert sum(len(line) for section in terse.values() for line in section) < 1100
     assert terse["State"][0].startswith("Also FAILED")
     assert terse["Running"][-1].startswith("Also not seen to end: b0, ")
+
+
+def test_a_command_that_ran_in_another_folder_says_so(world):
+    log = world.transcript().user("Publish both.").run("git push").run("cd /srv/site && git push")
+    here, there = (line for line in text(seen(log)).split("\n") if "git push" in line)
+    assert " in " not in here
+    assert "`git push` in `/srv/site`" in there

@@ -85,6 +85,12 @@ def test_thanks_and_a_side_question_are_neither_the_title_nor_the_request_in_han
     assert (turns.title_of([]), turns.next_lines([]), turns.lines([], 100)) == ("", [], ([], 0))
 
 
+def test_a_request_that_only_points_back_is_no_title_while_another_names_the_work():
+    named = [user("Move the archived invoices into their own table."), run(), agent("Moved.")]
+    pointing = [user("regarding number 9"), *[run()] * 5, agent("Changed.")]
+    assert turns.title_of(read(*named, *pointing)) == "Move the archived invoices into their own table."
+
+
 def test_the_title_is_the_largest_recent_work():
     later = [user("Move the invoices to the new table."), agent("Shall I?"), user("yes"), *[run()] * 9, agent("Moved.")]
     assert turns.title_of(read(*LOGIN, *chores(9), *later, *TALK)) == "Move the invoices to the new table."
@@ -161,7 +167,7 @@ def test_only_the_user_answers_a_question():
     assert "do not answer it yourself: Deploy to production?" in next_step(*asked)
     assert "no work has followed: Deploy to production?" in next_step(*asked, *TALK)
     answered = next_step(*asked, user("yes"), run(), agent("Deployed."))
-    assert answered.endswith("“yes” (answering: Deploy to production?) The agent answered it, so do not run it again.")
+    assert answered.endswith("“yes” (answering: Deploy to production?) The agent answered it, so do not run it again; its answer tells what is left.")
     assert "Which hue? Options: Red; Blue" in next_step(user("Paint it."), Asked(AT, "Which hue?", ["Red", "Blue"]))
 
 
@@ -174,7 +180,7 @@ def test_the_request_in_hand_names_its_images_and_skills():
     first = [user("Match this.", images=("/shots/old.png",)), run(), agent("Done.")]
     second = [user("Now this one.", images=("/shots/new.png", "")), Skill(AT, "house-style"), run()]
     text = next_step(*first, *second)
-    assert "`/shots/new.png`, one that was not kept" in text
+    assert "`/shots/new.png`, one with no file" in text
     assert "`house-style` (turn 2)" in text
     assert "old.png" not in text
 

@@ -75,7 +75,7 @@ def observe(session: Session, root: str, earlier: Observed | None = None, *, sam
         session_branch_at=clip(session.branch_at or session.last_at, 40),
         uncommitted=[clip(path, 100) for path in (uncommitted or [])[:8]],
         uncommitted_count=None if uncommitted is None else len(uncommitted),
-        acts=acts.last_of_each([*earlier.acts, *map(_safe, acts.one_off_runs(runs))]),
+        acts=acts.last_of_each([*earlier.acts, *map(_safe, acts.one_off_runs(runs, top))]),
         refused=[_safe(Act(run.target, run.at)) for run in acts.refused(runs)[-2:]],
         todos=[clip(todo, 100) for todo in todos.open],
         todos_at=clip(todos.at, 40),
@@ -108,10 +108,10 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
     running += _listed("Also not seen to end", [job.id for job in observed.jobs[:-4]], 100)
     if terse:
         return {"State": state, "Running": running}
-    state += _listed("Run earlier", [code(act.command, 50) for act in observed.acts[-4::-1] if not act.failed], 250)
+    state += _listed("Run earlier", [_typed(act, 50) for act in observed.acts[-4::-1] if not act.failed], 250)
     for act in observed.acts[-3:]:
         result = f": {code(act.result, 60)}" if act.result[:1].isalnum() else "."
-        state.append(f"{ACTS[act.failed]}: {code(act.command, 90)} ({clock.minute(act.at)}){result}")
+        state.append(f"{ACTS[act.failed]}: {_typed(act, 90)} ({clock.minute(act.at)}){result}")
     state += _listed(
         f"Not ticked on the agent's to-do list{_as_of(observed.todos_at)}", observed.todos, 300, between="; "
     )
@@ -119,7 +119,7 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
         state.append(f"{counted(observed.damaged, 'damaged line')} of the transcript could not be read.")
     stale = [c for c in shown if (c.outcome != "passed" or c.edited_since) and len(c.steps) == 1 and not c.context]
     left = [code(path) for path in observed.files[:LISTED] if path not in observed.gone]
-    edited = _listed("Edited, newest first", left, 180, len(observed.files) - len(observed.gone))
+    edited = _listed("Edited by file tools, newest first", left, 180, len(observed.files) - len(observed.gone))
     edited += _listed("Edited, but since removed or moved", [code(path) for path in observed.gone], 120)
     due = [code(check.command) for check in stale[-1:] if check.folder == "." and check.command[-1] != "…"]
     return {
@@ -131,9 +131,13 @@ def lines(observed: Observed, *, terse: bool = False) -> dict[str, list[str]]:
     }
 
 
+def _typed(run: Act | Check, length: int) -> str:
+    return code(run.command, length) + (f" in {code(run.folder, 60)}" if run.folder != "." else "")
+
+
 def _check_line(check: Check, terse: bool) -> str:
     facts = clock.minute(check.at), f"exit {check.exit}" * bool(check.exit), "earlier session" * check.earlier
-    line = code(check.command, 90 if terse else 160) + f" in {code(check.folder, 60)}" * (check.folder != ".")
+    line = _typed(check, 90 if terse else 160)
     line += f" under {code(check.context, 60)}" * bool(check.context)
     line += f" {OUTCOMES[check.outcome]} ({', '.join(filter(None, facts))})"
     if check.mended:

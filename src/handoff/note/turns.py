@@ -10,7 +10,7 @@ from handoff.note import said
 from handoff.note.excerpts import Part as Part
 from handoff.note.excerpts import Turn as Turn
 from handoff.note.excerpts import lines as lines
-from handoff.note.text import clip, code, safe
+from handoff.note.text import clip, code, safe, terms
 from handoff.session import outline, replies, words
 from handoff.session import turns as spoken
 from handoff.session.events import Call, Event, Said, Session, Skill
@@ -20,7 +20,7 @@ LONGEST_PART, LONGEST_REPORT = 12_000, 4000
 RECENT = 4  # turns of talk after which an earlier piece of work is no longer the request in hand
 PLANS = ("approved", "proposed", "rejected")
 ENDINGS = {
-    "answered": "The agent answered it, so do not run it again.",
+    "answered": "The agent answered it, so do not run it again; its answer tells what is left.",
     "interrupted": "The user interrupted it. Ask whether to go on with it.",
     "error": "It was cut off by {}. See what is done already, then finish it.",
     "unfinished": "It was cut off before the agent finished. See what is done already, then finish it.",
@@ -95,8 +95,14 @@ def _name(turn: Turn) -> tuple[str, float]:
         if part.kind == "commit" or (part.kind in PLANS and line.startswith("# ")):
             return line.partition("] " if part.kind == "commit" else " ")[2], 4
     typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences[:2] if not s.pasted]
-    task = next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
-    return task, 0.3 if task.endswith(("?", "？", ":")) or task.startswith("/") else 1
+    tasks = [text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)]
+    task = max(tasks, key=_substance, default="")
+    return task, _substance(task) * (0.3 if task.endswith(("?", "？", ":")) or task.startswith("/") else 1)
+
+
+def _substance(request: str) -> float:
+    """Up to 1. A request with few words of its own, such as "regarding 9", points at something said before."""
+    return min(1, sum(len(term) > 3 or not term.isascii() for term in terms(request[:60])) / 5) ** 3
 
 
 def title_of(turns: list[Turn]) -> str:
@@ -132,7 +138,7 @@ def next_lines(turns: list[Turn], ended: Collection[str] = ()) -> list[str]:
     if last is not turns[-1]:
         found[0] += f" After turn {last.number} there was only talk, which may change it."
     images = (path for turn in turns if turn.number >= asked.number for path in turn.images)
-    if shown := [code(path, 200) if path else "one that was not kept (ask for it again)" for path in images]:
+    if shown := [code(path, 200) if path else "one with no file (ask for it again)" for path in images]:
         found.append(f"Images that came with it: {', '.join(shown[-8:])}.")
     skills = {code(name): turn.number for turn in turns if turn.session == last.session for name in turn.skills}
     if loaded := [f"{name} (turn {number})" for name, number in sorted(skills.items(), key=lambda pair: pair[1])]:

@@ -23,9 +23,10 @@ class Act(Struct, omit_defaults=True):
     name: str = ""  # its words less the options, the same for commands of one sort
     failed: bool | None = False  # None when a pipe or a later command hid its exit status
     result: str = ""  # the last line of the output
+    folder: str = "."
 
 
-def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
+def one_off_runs(runs: list[Placed], top: str) -> Iterator[Act]:
     """Where the transcript does not tell whether a command was reached, it is left out."""
     for _, run, folder in {(placed[1].target, placed[1].state): placed for placed in runs}.values():
         ran = run.state in ("done", "failed") and run.exit not in (126, 127)
@@ -39,7 +40,8 @@ def one_off_runs(runs: list[Placed]) -> Iterator[Act]:
             last = all(command.then == "|" for command in line[n:-1])
             if alone or (run.state == "done" and reached and not any(c.program in ("fi", "exit") for c in line)):
                 result = run.output[-1000:].strip().rpartition("\n")[2] if last else ""
-                yield Act(line[n].text, run.at, name, bool(run.exit) if alone else None, result)
+                place = shell.resolved(line[n].folder or ".", ".", top)
+                yield Act(line[n].text, run.at, name, bool(run.exit) if alone else None, result, place)
 
 
 def _effect(command: shell.Command) -> str:
@@ -56,8 +58,8 @@ def _effect(command: shell.Command) -> str:
 
 def last_of_each(every: list[Act]) -> list[Act]:
     """Oldest first. A failed try is forgotten once the command went through, but does not hide a run that did."""
-    last = {(act.name, bool(act.failed)): act for act in sorted(every, key=lambda act: act.at)}
-    kept = (act for act in last.values() if act.at >= last.get((act.name, False), act).at)
+    last = {(act.name, act.folder, bool(act.failed)): act for act in sorted(every, key=lambda act: act.at)}
+    kept = (act for act in last.values() if act.at >= last.get((act.name, act.folder, False), act).at)
     return sorted(kept, key=lambda act: act.at)[-20:]
 
 
