@@ -14,7 +14,7 @@ from handoff.hosts import HOSTS, desktop, setup
 ROOT = Path(__file__).parents[1]
 # PowerShell parses this line too, and passes over `export`. An exit code of 2 would block the user's prompt.
 HOOK = 'export PATH="${{PATH}}:${{HOME}}/.local/bin"; handoff hook {} ; exit 0'
-ABOUT = "Carry a session's work into a fresh one, with your rules word for word and its claims checked."
+ABOUT = "Carry a session's work into a fresh one, in a ledger that code keeps word for word."
 AUTHOR = {"name": "The handoff maintainers"}
 WITHOUT_TOOL = """
 **Without the tool.** If no hook message that starts with "handoff:" has reached you, the `handoff` command is not

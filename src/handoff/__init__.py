@@ -1,6 +1,6 @@
 """Carry a coding agent's work into a fresh session."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 MARKER = "CONTINUE FROM HANDOFF"  # the first line of every note
 # The kept items should stay within 8,000 characters. A draft adds about 2,000, so its writer is told before that.
