@@ -54,7 +54,8 @@ def dropped_id(text: str) -> str:
 
 def launch(id: str) -> str:
     """The note travels by its id, since a command line holds little. The prompt hook delivers it."""
-    return f"{LAUNCH}{id} with its next step. If its text is not in this conversation, run: handoff show {id}"
+    step = "with its next step, unless that waits for the user"  # our prompt is nobody's go-ahead
+    return f"{LAUNCH}{id} {step}. If its text is not in this conversation, run: handoff show {id}"
 
 
 def asks_to_resume(text: str) -> bool:
