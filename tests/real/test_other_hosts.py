@@ -159,7 +159,9 @@ def test_a_lookup_needs_no_approval_but_what_is_chained_to_it_is_not_let_through
     config.write_text(json.dumps(json.loads(config.read_text()) | {"permission": {"bash": "ask"}}))
     (world.home / ".profile").write_text(f"export PATH={shlex.quote(os.environ['PATH'])}")  # Codex uses a login shell
     hosts.install(name)
-    terminal = hosts.open(name, program(name), *["--no-daemon"] * (name == "codex"))
+    # The test's home is a temporary folder, which Codex's sandbox would otherwise let any command change.
+    sandbox = [f"-csandbox_workspace_write.exclude_{place}=true" for place in ("slash_tmp", "tmpdir_env_var")]
+    terminal = hosts.open(name, program(name), *["--no-daemon", *sandbox] * (name == "codex"))
     hand_off(terminal, world)
     hosts.model.commands += ["handoff show", "handoff recall rounding"]
     terminal.type("Look it up")
