@@ -3,9 +3,12 @@
 import os
 import sys
 import time
-from collections.abc import Callable
 
 from handoff.errors import HandoffError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 MAX_TEXT = 2 * 1024 * 1024  # notes, drafts, settings: a hundred times what real ones take
 
@@ -64,7 +67,7 @@ def rename(old: str, new: str) -> None:
         os.replace(old, new)
 
 
-def _patiently(act: Callable[..., int | None], *arguments: str | int) -> int | None:
+def _patiently(act: "Callable[..., int | None]", *arguments: str | int) -> int | None:
     """Windows will not rename or remove a file that is being read, nor open one that is being renamed."""
     for _ in range(20 if sys.platform == "win32" else 0):
         try:

@@ -7,7 +7,7 @@ of its repository's main worktree. `places/` caches the way from a path to its f
 import os
 import time
 
-from handoff import files, git, project, settings
+from handoff import files, project, settings
 
 _found: dict[tuple[str, str], str] = {}
 
@@ -107,6 +107,8 @@ def _is_same_folder(one: str, other: str) -> bool:
 
 def _shares_history(place: str, root: str) -> bool:
     """A fresh clone or a restored copy has a new birthmark, and still has commits that the notes were written at."""
+    from handoff import git
+
     commits = _read(place, "commits").split()
     return bool(commits and git.run(root, "rev-list", "--no-walk", "--ignore-missing", *commits, "--"))
 
@@ -126,6 +128,8 @@ def _record(place: str, root: str) -> None:
     if main != root:
         register(main)
     family = os.path.basename(place if main == root else folder(main))
+    from handoff import git
+
     pushed = git.run(root, "rev-list", "--max-count=4", "--remotes") if mark and not _read(place, "commits") else ""
     commits = _read(place, "commits") or f"{pushed or ''} {git.head(root)[1]}".strip()  # for `_shares_history`
     for name, text in ("birthmark", mark), ("family", family), ("commits", commits), ("root", root):
