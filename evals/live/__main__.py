@@ -70,11 +70,7 @@ def _wait(terminal, requests, approvals):
     while time.monotonic() - last < QUIET:
         time.sleep(0.3)
         screen = "\n".join(terminal.screen().strip().split("\n")[-30:])
-        if (
-            ("Do you want to" in screen and "1. Yes" in screen)
-            or "to select" in screen
-            or "Submit answers" in screen
-        ):
+        if ("Do you want to" in screen and "1. Yes" in screen) or "to select" in screen or "Submit answers" in screen:
             with approvals.open("a") as record:
                 print(screen, end="\n#####\n", file=record)
             terminal.press("Enter")

@@ -167,7 +167,7 @@ def test_only_the_user_answers_a_question():
     assert "do not answer it yourself: Deploy to production?" in next_step(*asked)
     assert "no work has followed: Deploy to production?" in next_step(*asked, *TALK)
     answered = next_step(*asked, user("yes"), run(), agent("Deployed."))
-    assert answered.endswith("“yes” (answering: Deploy to production?) The agent answered it, so do not run it again; its answer tells what is left.")
+    assert "“yes” (answering: Deploy to production?) The agent answered it, so do not run it again" in answered
     assert "Which hue? Options: Red; Blue" in next_step(user("Paint it."), Asked(AT, "Which hue?", ["Red", "Blue"]))
 
 

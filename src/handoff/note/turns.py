@@ -95,8 +95,7 @@ def _name(turn: Turn) -> tuple[str, float]:
         if part.kind == "commit" or (part.kind in PLANS and line.startswith("# ")):
             return line.partition("] " if part.kind == "commit" else " ")[2], 4
     typed = [s.text for message in turn.said[:1] if not message.about for s in message.sentences[:2] if not s.pasted]
-    tasks = [text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)]
-    task = max(tasks, key=_substance, default="")
+    task = next((text for text in typed if len(text.encode()) > 11 and not replies.leans_back(text)), "")
     return task, _substance(task) * (0.3 if task.endswith(("?", "？", ":")) or task.startswith("/") else 1)
 
 
