@@ -9,7 +9,7 @@ SAVES = {
     "handoff", "hand off", "hand this off", "hand it off", "hand over", "handover", "do a handoff", "write a handoff",
     "save a handoff", "make a handoff", "handoff paste", "wrap this up", "wrap it up", "wrap up", "引き継ぎ", "交接",
 }  # fmt: skip
-SAVES_AND_CONTINUES = {"handoff and continue", "hand off and continue", "handoff & continue"}
+SAVES_AND_CONTINUES = {"handoff and continue", "hand off and continue", "handoff & continue", "引き継ぎして続けて"}
 RESUMES = {
     "continue", "go on", "carry on", "keep going", "resume", "pick up", "pickup", "pick it up", "proceed",
     "continue the work", "continue working", "continue from handoff", "continue from the handoff",
