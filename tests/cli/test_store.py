@@ -105,3 +105,15 @@ def test_the_shell_completes_note_ids(world, log):
     assert "_HANDOFF_COMPLETE" in world.run("completion", "zsh").stdout
     asking = {"_HANDOFF_COMPLETE": "bash_complete", "COMP_WORDS": "handoff show ", "COMP_CWORD": "2"}
     assert world.run(env=asking).stdout == f"plain,{id}\n"
+
+
+def test_an_edit_of_a_delivered_note_reaches_the_session_that_has_it(world):
+    terminal = Terminal(world)
+    terminal.hand_off("## Learned\n- The cache keys on mtime.\n")
+    terminal.clear().work("continue")
+    script = (
+        "import pathlib, sys; p = pathlib.Path(sys.argv[1]); p.write_bytes(p.read_bytes().replace(b'mtime', b'size'))"
+    )
+    world.run("edit", env={"EDITOR": shlex.join([sys.executable, "-c", script])})
+    assert "[l1] The cache keys on size." in terminal.hop()
+    assert len(world.json("list")) == 1

@@ -261,7 +261,8 @@ def test_rewound_words_are_no_citation(terminal):
 @pytest.mark.parametrize("prompt", ["drop r1", "Drop [R1].", " drop  r1\n"])
 def test_drop_is_the_users_own_hand(ruled, prompt):
     assert "[r1] is dropped" in ruled.say(prompt).user
-    assert [ruled.say(other).raw for other in ("drop r9", "drop r2 and the table", "Should we drop r2?")] == [""] * 3
+    assert "no item [r9]" in ruled.say("drop r9").user
+    assert [ruled.say(other).raw for other in ("drop r2 and the table", "Should we drop r2?")] == [""] * 2
     assert ids(ruled.compact().model, "Rules") == ["r2"]
     assert ids(ruled.clear().work("continue").model, "Rules") == ids(ruled.hop(RULES), "Rules") == ["r2"]
 

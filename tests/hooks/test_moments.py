@@ -326,3 +326,18 @@ def test_hands_off_needs_the_setting_and_a_host_that_can_clear(world):
     terminal = large(world)
     del terminal.env["HANDOFF_MOD"]
     assert not terminal.fire("Stop").model
+
+
+def test_rule_changes_are_shown_again_after_the_screen_is_cleared(world):
+    terminal = Clearing(world)
+    terminal.work("Never call eval in this code.")
+    terminal.say("handoff and continue")
+    saved = terminal.write(DRAFT + '## Rules\n- No eval. "Never call eval in this code."\n- No exec.\n')
+    assert "Your words were not found for 1 line" in saved.user
+    assert "New: [r1] No eval." in terminal.idle()["user"]
+
+
+def test_dropping_an_item_that_is_not_there_says_so(world):
+    terminal = QuickTerminal(world)
+    terminal.hand_off()
+    assert "no item [r7]" in terminal.say("drop r7").user

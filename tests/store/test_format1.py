@@ -141,3 +141,21 @@ def test_a_newer_format_is_named(world):
     path = next(world.store.glob(f"projects/*/*/*{EDITED}.md"))
     path.write_text(path.read_text("utf-8").replace('"format":1', '"format":3'), "utf-8")
     assert "Upgrade handoff" in world.run("show", EDITED, expect=2).stderr
+
+
+def test_a_draft_confirms_an_old_rule_by_citing_it_and_old_observations_give_way(world):
+    draft = f'## Rules\n- [r1] Use Decimal. "{RULES["r1"]}"\n## Next\n- Add refunds.'
+    saved = world.json("save", UNDER_WAY, "--draft", "-", input=draft)
+    assert f"[r1] Use Decimal. “{RULES['r1']}”\n" in saved["note"]
+    assert saved["note"].count("Observed: Git:") == 1
+
+
+def test_the_end_of_a_session_that_has_saved_does_not_revive_the_note_that_it_received(world):
+    state = next(
+        s
+        for s in map(json.loads, map(Path.read_text, world.store.glob("sessions/*")))
+        if FIRST in str(s.get("received"))
+    )
+    payload = {"hook_event_name": "SessionEnd", "reason": "clear", "session_id": state["id"], "cwd": str(world.project)}
+    world.run("hook", "claude", input=json.dumps(payload))
+    assert state["saved"] and FIRST not in [row["id"] for row in world.json("list")]

@@ -47,7 +47,7 @@ def command(names: tuple[str, ...], project: bool, status_line: bool | None, han
     if refusals:
         raise HandoffError(refusals)
     if hosts:
-        click.echo('Start a new session and work. Say "handoff", type /clear, and carry on.')
+        click.echo('Start a new session and work. When it has grown long, say "handoff and continue".')
 
 
 def _install(host: Host, status_line: bool | None) -> None:

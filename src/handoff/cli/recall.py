@@ -64,7 +64,7 @@ def _opened(turn: str, name: str | None, full: bool) -> str:
     if isinstance(work, notes.Stored):
         heading, found = turns.by_number(click.INT(turn), contents.read(work), work)
     elif sessions.forgotten_at(work.id):
-        raise HandoffError("That session was dropped. Name other work with --of.")
+        raise HandoffError("That session was dropped, or handed over by paste. Name other work with --of.")
     elif turn.isdecimal():
         made = save.make(work)
         heading, found = turns.by_number(int(turn), made.note, made.stored)

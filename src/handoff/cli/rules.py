@@ -26,17 +26,21 @@ class Rules(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """`handoff rules LED-142` lists that work's rules."""
+        """`handoff rules LED-142` lists that work's rules, and `drop`, the prompt's verb, retires one."""
+        args = ["retire", *args[1:]] if args[0] == "drop" else args
         return super().resolve_command(ctx, args if args[0] in self.commands else ["list", *args])
 
 
 @click.group(cls=Rules, invoke_without_command=True)
+@of_option
 @json_option
 @click.pass_context
-def command(context: click.Context, as_json: bool) -> None:
+def command(context: click.Context, name: str | None, as_json: bool) -> None:
     """List, add, retire and promote the rules that a line of work carries."""
     if context.invoked_subcommand is None:
-        context.invoke(list_rules, as_json=as_json)
+        context.invoke(list_rules, name=name, as_json=as_json)
+    elif name:
+        raise click.UsageError(f"Put --of after `{context.invoked_subcommand}`.")
 
 
 @command.command("list")
@@ -109,7 +113,10 @@ def promote(id: str, file: str | None, yes: bool, name: str | None) -> None:
     file = file or next((each for each in known if os.path.exists(os.path.join(stored.root, each))), known[0])
     path = os.path.join(stored.root, file)
     old = files.read_text(path) if os.path.exists(path) else ""
-    new = promoted.with_rule(old, " ".join(_item(note, id).text.split()))
+    rule = _item(note, id)
+    new = promoted.with_rule(old, " ".join(rule.text.split()))
+    if rule.quote not in ("", rule.text):
+        click.echo(f"Only the wording is written, so compare it with what you said: “{rule.quote}”")
     for line in unified_diff(old.splitlines(), new.splitlines(), file, file, n=1, lineterm=""):
         click.secho(safe(line), fg={"+": "green", "-": "red"}.get(line[0]))
     if not (yes or agreed(f"Write this to {file}?")):

@@ -55,7 +55,7 @@ def capture(state: State, cause: str) -> Stored | None:
         when = clock.seconds_of(session.last_at) if cause in ("crash", "unknown") else 0
         bring_up_to_date(session, state, CAUSES[cause], when)
     last, received = state.last_note(), state.note(state.received)
-    if received and received.shelf == "delivered" and cause not in ("rate limit", "error"):
+    if received and received.shelf == "delivered" and not state.own_notes() and cause not in ("rate limit", "error"):
         received.move("standing")  # looking is not taking
     state.set_unsaved(False)
     if state.ended and not last and sessions.forgotten_at(state.id):
@@ -111,5 +111,9 @@ def confirm_drop(id: str, state: State) -> Answer | None:
     deadline.extend()
     stored = state.last_note()
     found = contents.read(stored).kept().get(id) if stored else None
+    if not found:
+        return (
+            Answer(user=f"handoff: the note has no item [{clip(id, 10)}], so nothing was dropped.") if stored else None
+        )
     told = f"handoff: [{id}] is dropped"  # little more, since it may follow a note that fills the hook's text
-    return found and Answer(model=f"{told} and no longer holds.", user=f'{told}: "{clip(found[1].text, 120)}"')
+    return Answer(model=f"{told} and no longer holds.", user=f'{told}: "{clip(found[1].text, 120)}"')

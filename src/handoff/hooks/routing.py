@@ -98,7 +98,7 @@ def _own(state: State) -> list[Stored]:
 
 def _looked_at(state: State) -> list[Stored]:
     """Notes that open sessions received before this one began, and that no later note continues yet."""
-    holders = (other for other in open_elsewhere(state) if 0 < other.received_at < state.started_at)
+    holders = (other for other in open_elsewhere(state) if 0 < other.received_at < state.started_at and not other.saved)
     found = {stored.file: stored for other in holders if (stored := other.note(other.received))}
     held = [stored for stored in found.values() if stored.shelf == "delivered"]
     return [stored for stored in held if _times_offered(state.root, stored) <= MOST_OFFERS]

@@ -9,7 +9,7 @@ from handoff.hosts.hook import Answer, Hook
 from handoff.note import fit, ledger, render
 from handoff.note.arriving import SHORT, joined
 from handoff.note.model import BINDING, KEPT, Note
-from handoff.note.text import clip, fenced, safe
+from handoff.note.text import clip, counted, fenced, safe
 from handoff.save import Made, SaveRequest
 from handoff.session.events import Session
 from handoff.store import contents, sessions
@@ -49,9 +49,12 @@ def _save(draft: str, name: str, hook: Hook, state: State) -> Answer:
     if asked.paste or name.endswith("-paste.md") or _pastes_by_default():
         return _paste(session, request, state)
     made, in_reply = save.save(session, request), hook.moment == "stop"
-    mend = state.use_request(has_findings=bool(made.findings)) and not (in_reply and hook.continued)
+    changes = _changes(made, state)
+    mend = state.use_request(changes, has_findings=bool(made.findings)) and not (in_reply and hook.continued)
     title = made.note.title or "untitled"
-    user = [f'handoff: saved "{title}" ({made.stored.id}).', *made.warnings, *_changes(made, state)]
+    user = [f'handoff: saved "{title}" ({made.stored.id}).', *made.warnings, *changes]
+    if uncited := sum(finding.rule == "false-quote" for finding in made.findings):
+        user.append(f"Your words were not found for {counted(uncited, 'line')}, which therefore changed no rule.")
     if not (asked.then and hook.can_clear):
         user.append('Type /clear, then "continue".' if asked.then else "Type /clear, and the next session gets it.")
     model = "" if in_reply else "handoff: the note is saved. Tell the user so in one line."

@@ -49,6 +49,7 @@ def _clear_if_due(hook: Hook, state: State) -> Answer | None:
     if not (then and stored and stored.shelf == "waiting") or (then == "clear" and hook.busy):
         return None
     if then == "continue":
-        return Answer(clear=True, model=phrases.launch(stored.id), user="handoff: saved; going on in a fresh session.")
+        told = "handoff: saved; going on in a fresh session."
+        return Answer(clear=True, model=phrases.launch(stored.id), user="\n".join([told, *state.changes]))
     told = "handoff: the context was large, so it was saved and cleared. Type on; /resume brings the old session back."
-    return Answer(clear=True, user=told)
+    return Answer(clear=True, user="\n".join([told, *state.changes]))

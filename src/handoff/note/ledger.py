@@ -52,6 +52,8 @@ def merge(note: Note, draft: Draft, at: str, *, amends: bool = False, lapses: bo
         for item in [item for item in note.get("Approval") if item.kind in PASSING and item.id not in renewed]:
             retire(note, item.id, "it was not restated")
         note.sections = {name: items for name, items in note.sections.items() if name in KEPT or name in REPLACED}
+        for name in REPLACED:  # what code once observed, and reached us as text, has been observed anew
+            note.sections[name] = [item for item in note.get(name) if item.kind != "observed"]
     whole = draft.title and "Next" in draft.sections and any(item.draft == note.drafts for item in note.get("Next"))
     for section, items in draft.sections.items():
         if section not in KEPT:

@@ -4,7 +4,7 @@ import msgspec
 
 from handoff import clock, files
 from handoff.errors import HandoffError
-from handoff.note import fit, ledger, markdown, render, views
+from handoff.note import fit, ledger, markdown, render, said, views
 from handoff.note.arriving import LONG, ROOM, SHORT, joined, units
 from handoff.note.model import Note
 from handoff.note.text import clip, safe
@@ -56,4 +56,5 @@ def _from_format_1(stored: Stored) -> Note:
     note.drafts = int(stored.kind in ("written", "imported") or bool(stored.parent))
     for rule in note.get("Rules"):
         rule.kind = "unconfirmed"
+        note.earlier.said += [said.of_text(rule.quote, rule.at)] if rule.quote else []  # so that a draft can cite it
     return note

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from handoff import settings
+from handoff import clock, settings
 from handoff.errors import HandoffError
 from handoff.store import notes, projects
 from handoff.store.notes import Stored
@@ -61,7 +61,7 @@ def find(name: str | None, root: str) -> Stored:
     """The one note that a name means. With none, the newest in this project."""
     found = matching(name, root) if name else list(islice(latest([root]), 1))
     if len(found) > 1:
-        listed = "".join(f'\n  {stored.id}  "{stored.title}"' for stored in found[:10])
+        listed = "".join(f'\n  {each.id}  "{each.title}", {clock.age(each.created)}' for each in found[:10])
         raise HandoffError(f"Several notes match {name!r}. Give one of these ids:{listed}")
     if found:
         return found[0]

@@ -50,6 +50,7 @@ class State:
     # It is "postponed" while the agent asks back, and "mending" after findings.
     request_stage: Literal["", "asked", "postponed", "used", "mending"] = ""
     tried_hands_off = False
+    changes: Sequence[str] = ()  # what this turn's saves told the user about rules, which a clear wipes off the screen
     # Changes by `handoff rules` that store format 1 kept here: text, date and id; and by text, reason and time.
     added: Sequence[list[str]] = ()
     retired: dict[str, list[str]] | None = None
@@ -84,6 +85,7 @@ class State:
     def begin_turn(self) -> bool:
         """Whether it is the first. An unused goal or paste outlasts one prompt, which may answer the agent."""
         first, self.fresh, self.ended = self.fresh, False, ""
+        self.changes = self.changes and []
         if self.request_stage == "asked" and self.request:
             self.request, self.request_stage = self.request | {"then": "", "last_reply": ""}, "postponed"
         elif self.request_stage:
@@ -103,8 +105,9 @@ class State:
     def current_request(self) -> Request:
         return Request(**self.request or {})
 
-    def use_request(self, *, has_findings: bool) -> bool:
+    def use_request(self, changes: Sequence[str] = (), *, has_findings: bool) -> bool:
         """After a save. True if the agent is to be asked to mend its draft, which happens once."""
+        self.changes = [*self.changes, *changes]
         first = self.request_stage != "mending"
         self.request_stage = "mending" if has_findings or not first else "used"
         return first and has_findings
