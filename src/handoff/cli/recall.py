@@ -67,7 +67,7 @@ def _opened(turn: str, name: str | None, full: bool) -> str:
         raise HandoffError("That session was dropped, or handed over by paste. Name other work with --of.")
     elif turn.isdecimal():
         made = save.make(work)
-        heading, found = turns.by_number(int(turn), made.note, made.stored)
+        heading, found = turns.by_number(int(turn), made.note, made.stored, work)
     else:
         heading, found = f"The turn at {turn}", turns.at_time(turn, work)
     if not found:

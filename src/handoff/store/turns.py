@@ -16,11 +16,11 @@ from handoff.store import contents, entries, lines, notes, sessions
 from handoff.store.notes import Stored
 
 
-def by_number(number: int, note: Note, stored: Stored) -> tuple[str, list[entries.Entry]]:
-    """Where the turn comes from, and what it holds."""
-    turn = _numbered(number, note, stored)
+def by_number(number: int, note: Note, stored: Stored, read: Session | None = None) -> tuple[str, list[entries.Entry]]:
+    """Where the turn comes from, and what it holds. A session that the caller has `read` is not read again."""
+    turn = _numbered(number, note, stored, read)
     words = fold(turn.said[0].sentences[0].text[:40]) if turn.said and turn.said[0].sentences else ""
-    session, heading = _session(turn.session, turn.source), f"Turn {number}, of {turn.at[:10]}"
+    session, heading = _session(turn.session, turn.source, read), f"Turn {number}, of {turn.at[:10]}"
     if session and turn.at and (found := at_time(turn.at, session, words)):
         return heading, found
     return f"{heading}, as the note stores it: no transcript has it now", list(entries.of_turn(turn))
@@ -35,7 +35,7 @@ def at_time(at: str, session: Session, words: str = "") -> list[entries.Entry]:
     return entries.masked(found + entries.of_events(session.events), session)[: len(found)]
 
 
-def _numbered(number: int, note: Note, stored: Stored) -> turns.Turn:
+def _numbered(number: int, note: Note, stored: Stored, read: Session | None) -> turns.Turn:
     """From the newest note that holds it. One that a draft covered at once is counted back from that draft."""
     if not 0 < number <= note.last_turn:
         raise HandoffError(f"There is no turn {number}: this work has {note.last_turn}.")
@@ -43,7 +43,7 @@ def _numbered(number: int, note: Note, stored: Stored) -> turns.Turn:
         base = notes.at(stored.root, stored.base) or lines.with_id(stored.root, stored.parent)
         is_same_work = base and (base.id == stored.parent or base.session == stored.session)
         if not (base and is_same_work and number <= (before := contents.read(base)).last_turn <= note.last_turn):
-            session = _session(stored.session, stored.transcript) or Session("", "")
+            session = _session(stored.session, stored.transcript, read) or Session("", "")
             covered = replace(session, events=session.events[: marks.place(stored.saved_at, session.events)])
             if held := turns.turns(covered, 0, 1)[::-1][note.last_turn - number :]:
                 break
@@ -52,6 +52,7 @@ def _numbered(number: int, note: Note, stored: Stored) -> turns.Turn:
     return held[0]
 
 
-def _session(id: str, source: str) -> Session | None:
-    is_there = os.path.isfile(file_of(source)) and not sessions.forgotten_at(id)
-    return read_session(source, lean=True) if is_there else None
+def _session(id: str, source: str, read: Session | None) -> Session | None:
+    if not os.path.isfile(file_of(source)) or sessions.forgotten_at(id):
+        return None
+    return read if read and read.source == source else read_session(source, lean=True)
