@@ -1,8 +1,7 @@
 """A draft for a session that is already gone, written by a model from a digest of the transcript."""
 
-from importlib.resources import files
-
 from handoff.errors import HandoffError
+from handoff.hosts.setup import skill_text
 from handoff.note.markdown import parse
 from handoff.note.model import KEPT, REPLACED
 from handoff.note.text import clip, safe
@@ -44,8 +43,7 @@ def write_draft(session: Session, brief: str, *, command: str = "") -> str:
 
 def method() -> str:
     """The skill's part on saving, so that both kinds of writer are told the same."""
-    skill = files("handoff").joinpath("skill", "SKILL.md").read_text(encoding="utf-8")
-    return skill.partition("**Saving.**")[2].partition("**Picking up**")[0].strip()
+    return skill_text().partition("**Saving.**")[2].partition("**Picking up**")[0].strip()
 
 
 def digest(session: Session) -> str:

@@ -46,7 +46,7 @@ def _note_of(session: Session) -> Stored:
     """The session's own note, brought up to date, or else an automatic one."""
     state, cause = sessions.find_or_new(session.id), "made by `handoff resume`"
     capture.bring_up_to_date(session, state, cause)
-    return next(reversed(state.own_notes()), None) or save.save(session, save.SaveRequest(cause=cause)).stored
+    return state.newest_own() or save.save(session, save.SaveRequest(cause=cause)).stored
 
 
 def _chosen(name: str, root: str) -> Stored | Session:

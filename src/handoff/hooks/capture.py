@@ -102,7 +102,7 @@ def with_holders_work(stored: Stored) -> Stored:
         if holder.received == stored.file and (session := read(holder)):
             bring_up_to_date(session, holder, CAUSES["unknown"])
             holder.set_unsaved(True)
-            return next(reversed(holder.own_notes()), stored)
+            return holder.newest_own() or stored
     return stored
 
 

@@ -38,7 +38,7 @@ def _is_undecided(hook: Hook) -> bool:
     """Whether this prompt could bring a note, and the first hook has yet to answer it."""
     state, launched = sessions.read(hook.session), phrases.launched_note(hook.text)
     may_receive = state.fresh or state.offer or launched if state else os.path.isdir(settings.home())
-    answered = state and state.answered == (hook.turn or files.name_for(hook.text[:200]))
+    answered = state and state.answered == hook.prompt_name()
     return bool((hook.attended or launched) and may_receive and not answered)
 
 

@@ -1,6 +1,6 @@
 """The user sends a prompt. It may ask for a handoff, and a session's first may bring a note."""
 
-from handoff import MARKER, files
+from handoff import MARKER
 from handoff.hooks import arrival, routing
 from handoff.hosts.hook import Answer, Hook
 from handoff.session import phrases
@@ -11,7 +11,7 @@ from handoff.store.sessions import State
 def on_prompt(hook: Hook, state: State) -> Answer | None:
     launched, received_at = phrases.launched_note(hook.text), state.received_at
     if hook.part == "1" and (state.fresh or state.offer or launched):
-        state.answer_prompt(hook.turn or files.name_for(hook.text[:200]))
+        state.answer_prompt(hook.prompt_name())
     answer = _answer(hook, state, launched) if hook.attended or launched else None
     if hook.cause != "compact":
         return answer

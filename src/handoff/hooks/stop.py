@@ -45,7 +45,7 @@ def _is_time_to_hand_off(hook: Hook, state: State, chosen: settings.Settings) ->
 
 
 def _clear_if_due(hook: Hook, state: State) -> Answer | None:
-    then, stored = state.take_clearing(), next(reversed(state.own_notes()), None)
+    then, stored = state.take_clearing(), state.newest_own()
     if not (then and stored and stored.shelf == "waiting") or (then == "clear" and hook.busy):
         return None
     if then == "continue":

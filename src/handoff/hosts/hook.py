@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from handoff import files
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
@@ -43,6 +45,10 @@ class Hook:
         self.session: str = payload["session_id"]
         self.transcript: str = payload.get("transcript_path") or ""
         self.folder: str = payload["cwd"]
+
+    def prompt_name(self) -> str:
+        """What both hooks of one prompt know it by."""
+        return self.turn or files.name_for(self.text[:200])
 
 
 class Answer:

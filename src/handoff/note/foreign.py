@@ -7,6 +7,7 @@ from msgspec import Struct
 from handoff import MARKER, clock
 from handoff.note import ledger, markdown, render, views
 from handoff.note.model import SECTIONS, Item, Note
+from handoff.note.said import unquoted
 from handoff.note.text import clip, code
 
 UNKNOWN = "an unnamed sender"
@@ -90,5 +91,5 @@ def _as_theirs(note: Note, name: str) -> Note:
 def _defused(text: str) -> str:
     """Without the forms by which our notes say who is speaking."""
     text = text.replace(MARKER, MARKER.lower()).replace(render.OBSERVED, "Reported: ")
-    text = re.sub(r"(?<=\") ?\(user\b", " (their user", text.replace("“", '"').replace("”", '"'))
+    text = re.sub(r"(?<=\") ?\(user\b", " (their user", unquoted(text))
     return re.sub(r"(?m)^[ \t]*+#{1,6} (.*)", lambda m: f"{m[1]}:" if m[1].lower() in markdown.NAMES else m[0], text)

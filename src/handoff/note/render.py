@@ -3,6 +3,7 @@
 from handoff import CROWDED, HOW_TO_RECEIVE, MAKE_ROOM, MARKER
 from handoff.note import ledger, observed, turns
 from handoff.note.model import KEPT, SECTIONS, Item, Note
+from handoff.note.said import unquoted
 from handoff.note.text import counted
 
 LOOK_UP = (
@@ -37,7 +38,7 @@ def line(section: str, item: Item) -> str:
 def words(section: str, item: Item) -> str:
     text = item.text
     if section in ("Rules", "Approval"):  # where curly quotes mean that code found the words
-        text = "" if text == item.quote else text.replace("“", '"').replace("”", '"')
+        text = "" if text == item.quote else unquoted(text)
     text = {"may": "May: ", "unproven": UNPROVEN, "observed": OBSERVED}.get(item.kind, "") + text
     parts = [
         item.origin and f"Theirs ({item.origin}):",

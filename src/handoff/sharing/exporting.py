@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from handoff import files, git, settings
 from handoff.note import fit, foreign, views
-from handoff.note.model import Note, Talk
+from handoff.note.model import LAST_REPLY, Note, Talk
 from handoff.note.redact import redact_random
 from handoff.note.text import clip, code, counted, safe
 from handoff.store import contents, lines, lookup
 
-TALK = ("Turns", "The agent's last reply to the user", "Theirs: Turns", "Theirs: Said earlier")
+TALK = ("Turns", LAST_REPLY, "Theirs: Turns", "Theirs: Said earlier")
 MORE = 'Say "handoff" to your agent first, or send the conversation too with --with-said.'
 
 

@@ -156,9 +156,12 @@ class State:
         """Oldest first."""
         return [stored for file in self.saved if (stored := self.note(file))]
 
+    def newest_own(self) -> Stored | None:
+        return next(reversed(self.own_notes()), None)
+
     def last_note(self) -> Stored | None:
         """The newest of its own, or else the one that it received."""
-        return next(reversed(self.own_notes()), None) or self.note(self.received)
+        return self.newest_own() or self.note(self.received)
 
     def set_unsaved(self, unsaved: bool) -> None:
         """Mark a session whose work no note holds yet. A mark that outlives its terminal means a crash."""
